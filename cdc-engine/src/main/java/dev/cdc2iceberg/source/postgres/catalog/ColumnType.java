@@ -38,15 +38,18 @@ public record ColumnType(
   private static final int INT8 = 20;
   private static final int INT2 = 21;
   private static final int INT4 = 23;
-  private static final int TEXT = 25;
+  static final int TEXT = 25;
+  static final int JSON = 114;
   private static final int FLOAT4 = 700;
   private static final int FLOAT8 = 701;
-  private static final int VARCHAR = 1043;
+  static final int BPCHAR = 1042;
+  static final int VARCHAR = 1043;
   private static final int DATE = 1082;
   private static final int TIMESTAMP = 1114;
   private static final int TIMESTAMPTZ = 1184;
   private static final int NUMERIC = 1700;
-  private static final int UUID = 2950;
+  static final int UUID = 2950;
+  static final int JSONB = 3802;
 
   /** The types whose oids are the same on every server. */
   private static final Map<Long, String> BUILT_IN =

@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Turns values in Postgres's text form, as {@link PostgresConnections} has sessions print them,
- * into cells. The copy, the stream and verify all come through here.
+ * into cells. The stream comes through here, and so do the copy and verify, but for the {@link
+ * BinaryValues}.
  */
 public final class PostgresValues {
   private static final String INFINITE = "infinity became the first or last of the years 1 to 9999";
@@ -24,7 +25,7 @@ public final class PostgresValues {
   private static final String NESTED = "a list has one dimension, so the array became NULL";
   private static final String REBASED = "a list has no lower bound, so only the elements were kept";
   private static final byte[] NULL = "NULL".getBytes(StandardCharsets.US_ASCII);
-  private static final long LAST_WHOLE_DAY = Long.MAX_VALUE / Times.MICROS_PER_DAY - 1;
+  static final long LAST_WHOLE_DAY = Long.MAX_VALUE / Times.MICROS_PER_DAY - 1;
 
   private PostgresValues() {}
 

@@ -37,14 +37,20 @@ public record ChunkCopy(
             .map(c -> PostgresQuoting.name(c.name()))
             .collect(Collectors.joining(", "));
     KeyOrder key = chunk.byKey() ? order : null;
+    CopyParser parser = new CopyParser(table, key == null ? List.of() : key.columns(), rows);
     UnaryOperator<String> query =
         published ->
             key == null
                 ? "SELECT %s FROM %s%s"
                     .formatted(
-                        names, table.from(), PublishedRows.where(chunk.condition(), published))
-                : key.select(names, table.from() + PublishedRows.where(published), chunk);
-    CopyParser parser = new CopyParser(table, key == null ? List.of() : key.columns(), rows);
+                        parser.selectList(),
+                        table.from(),
+                        PublishedRows.where(chunk.condition(), published))
+                : key.select(
+                    parser.selectList(),
+                    names,
+                    table.from() + PublishedRows.where(published),
+                    chunk);
     boolean interruptible = key != null || !chunk.byKey();
     if (readers.read(table.name(), interruptible, open -> copy(open, query, parser)).isPresent()) {
       return Optional.empty();
@@ -76,13 +82,13 @@ public record ChunkCopy(
         connection
             .unwrap(PGConnection.class)
             .getCopyAPI()
-            .copyOut("COPY (" + select + ") TO STDOUT");
+            .copyOut("COPY (" + select + ") TO STDOUT (FORMAT binary)");
     if (!currentCatalog.unaltered(table)
         && currentCatalog.describe(table.oid()).filter(this::readsAlike).isEmpty()) {
       throw SnapshotConnections.altered(table.name());
     }
-    for (byte[] line = out.readFromCopy(); line != null; line = out.readFromCopy()) {
-      parser.accept(line);
+    for (byte[] row = out.readFromCopy(); row != null; row = out.readFromCopy()) {
+      parser.accept(row);
     }
     return true;
   }

@@ -85,11 +85,11 @@ record KeyOrder(List<PostgresColumn> columns) {
     return "(" + aliases() + ")";
   }
 
-  /** The query for a chunk's rows in order. */
-  String select(String names, String from, Chunk chunk) {
+  /** The query for a chunk's rows in order, whose select list is made of the named columns. */
+  String select(String list, String names, String from, Chunk chunk) {
     return "SELECT %s FROM (SELECT %s, %s FROM %s) keyed%s ORDER BY %s%s"
         .formatted(
-            names, names, aliased(), from, chunk.whereClause(), aliases(), chunk.limitClause());
+            list, names, aliased(), from, chunk.whereClause(), aliases(), chunk.limitClause());
   }
 
   /** The query for chunks' bounds, from a sample that the server sorts by the key's collation. */
