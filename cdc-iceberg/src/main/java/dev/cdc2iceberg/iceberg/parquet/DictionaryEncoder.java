@@ -9,6 +9,9 @@ import org.apache.parquet.column.page.DictionaryPage;
 final class DictionaryEncoder {
   private static final long MIX = 0x9E3779B97F4A7C15L;
 
+  /** No value repeats among this many and a quarter of the first page: the column looks unique. */
+  private static final int TRIAL_VALUES = 256;
+
   private final int width;
   private final int maxBytes;
   private final LittleEndianBuffer values = new LittleEndianBuffer();
@@ -33,11 +36,14 @@ final class DictionaryEncoder {
    * fall back to PLAIN.
    */
   boolean encode(LittleEndianBuffer page, RleHybridEncoder ids) {
+    int id = -1;
     for (int at = 0; at < page.size; ) {
       int length = width > 0 ? width : Integer.BYTES + page.intAt(at);
-      ids.add(id(page, at, length));
+      id = id >= 0 && holds(id, page, at, length) ? id : id(page, at, length);
+      ids.add(id);
       at += length;
-      if (values.size > maxBytes) {
+      if (values.size > maxBytes
+          || (count > TRIAL_VALUES && at > page.size / 4 && values.size == at && used == 0)) {
         return giveUp();
       }
     }
@@ -67,10 +73,19 @@ final class DictionaryEncoder {
         slots[slot] = count + 1;
         return add(page, at, length);
       }
-      if (Arrays.equals(values.array, starts[id], starts[id + 1], page.array, at, at + length)) {
+      if (holds(id, page, at, length)) {
         return id;
       }
     }
+  }
+
+  private boolean holds(int id, LittleEndianBuffer page, int at, int length) {
+    int start = starts[id];
+    long difference = values.longAt(start) ^ page.longAt(at);
+    return length <= Long.BYTES
+        ? difference << ((Long.BYTES - length) * Byte.SIZE) == 0
+        : difference == 0
+            && Arrays.equals(values.array, start, starts[id + 1], page.array, at, at + length);
   }
 
   private int add(LittleEndianBuffer page, int at, int length) {

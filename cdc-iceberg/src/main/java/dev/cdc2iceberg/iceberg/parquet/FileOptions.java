@@ -5,11 +5,8 @@ import static org.apache.iceberg.util.PropertyUtil.propertyAsInt;
 
 import dev.cdc2iceberg.memory.MemoryBudget;
 import java.util.Map;
-import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.TableProperties;
 import org.apache.parquet.compression.CompressionCodecFactory;
-import org.apache.parquet.hadoop.CodecFactory;
-import org.apache.parquet.hadoop.codec.ZstandardCodec;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 
 /**
@@ -22,17 +19,8 @@ record FileOptions(Map<String, String> properties, int columns) {
 
   private static final int SMALL_BYTES = 256 << 10;
 
-  /**
-   * Creates codecs configured with the level only, which avoids parsing Hadoop's default resources.
-   */
-  static CodecFactory codecs(int zstdLevel) {
-    Configuration settings = new Configuration(false);
-    settings.setInt(ZstandardCodec.PARQUET_COMPRESS_ZSTD_LEVEL, zstdLevel);
-    return new CodecFactory(settings, SMALL_BYTES / 4);
-  }
-
   CompressionCodecFactory.BytesInputCompressor compressor() {
-    return codecs(propertyAsInt(properties, TableProperties.PARQUET_COMPRESSION_LEVEL, 1))
+    return new ZstdPages(propertyAsInt(properties, TableProperties.PARQUET_COMPRESSION_LEVEL, 1))
         .getCompressor(
             CompressionCodecName.fromConf(
                 properties.getOrDefault(TableProperties.PARQUET_COMPRESSION, "zstd")));

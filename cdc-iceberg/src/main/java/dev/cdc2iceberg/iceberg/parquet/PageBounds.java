@@ -34,7 +34,7 @@ public final class PageBounds {
     RoaringBitmap rows = new RoaringBitmap();
     ParquetReadOptions options =
         ParquetReadOptions.builder(new PlainParquetConfiguration())
-            .withCodecFactory(FileOptions.codecs(1))
+            .withCodecFactory(new ZstdPages(1))
             .build();
     try (ParquetFileReader file = ParquetFileReader.open(new ParquetInput(input), options)) {
       long first = 0;

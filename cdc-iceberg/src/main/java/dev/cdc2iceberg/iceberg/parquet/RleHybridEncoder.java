@@ -10,9 +10,26 @@ final class RleHybridEncoder {
   private int[] numbers = new int[64];
   private int count;
 
+  /**
+   * While all numbers so far equal the first, as most pages' levels do, only that one is stored.
+   */
+  private boolean uniform = true;
+
   void add(int number) {
-    if (count == numbers.length) {
+    if (uniform && number == numbers[0]) {
+      count++;
+    } else {
+      store(number);
+    }
+  }
+
+  private void store(int number) {
+    if (count >= numbers.length) {
       numbers = Arrays.copyOf(numbers, 2 * count);
+    }
+    if (uniform && count > 0) {
+      Arrays.fill(numbers, 0, count, numbers[0]);
+      uniform = false;
     }
     numbers[count++] = number;
   }
@@ -23,6 +40,7 @@ final class RleHybridEncoder {
 
   void clear() {
     count = 0;
+    uniform = true;
   }
 
   static int bitsFor(int greatest) {
@@ -42,7 +60,7 @@ final class RleHybridEncoder {
 
   void drain(int bits, LittleEndianBuffer out) {
     for (int from = 0; from < count; ) {
-      int to = from + 1;
+      int to = uniform ? count : from + 1;
       while (to < count && numbers[to] == numbers[from]) {
         to++;
       }
@@ -70,7 +88,7 @@ final class RleHybridEncoder {
     long word = 0;
     int filled = 0;
     for (int at = from; at < to; at++) {
-      word |= (at < count ? (long) numbers[at] : 0) << filled;
+      word |= (at < count ? (long) numbers[uniform ? 0 : at] : 0) << filled;
       filled += bits;
       if (filled >= Integer.SIZE) {
         out.number(word, Integer.BYTES);

@@ -101,7 +101,7 @@ public final class RowReader {
     List<Column> fields = Stream.concat(head.stream(), tail.stream()).toList();
     ParquetReadOptions options =
         ParquetReadOptions.builder(new PlainParquetConfiguration())
-            .withCodecFactory(FileOptions.codecs(1))
+            .withCodecFactory(new ZstdPages(1))
             .build();
     try (ParquetFileReader file = ParquetFileReader.open(new ParquetInput(input), options)) {
       RowReader reader = new RowReader(file, fields, head.size(), wanted);
