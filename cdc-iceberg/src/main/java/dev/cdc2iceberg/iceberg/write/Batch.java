@@ -7,9 +7,7 @@ import dev.cdc2iceberg.iceberg.table.FieldLayout;
 import dev.cdc2iceberg.memory.MemoryBudget;
 import dev.cdc2iceberg.row.Row;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * new rows to write. No stored row is looked up until the batch is written.
  */
 final class Batch {
-  private static final int SLOT_BYTES = 130;
+  private static final int SLOT_BYTES = 104;
   private static final int VERSION_BYTES = 78;
 
   /** A version of a row: one in the batch, or a placeholder for a stored one. */
@@ -58,7 +56,7 @@ final class Batch {
   }
 
   /** The net change to one key. */
-  static final class Slot implements Comparable<Slot> {
+  static final class Slot implements Comparable<Slot>, KeyTable.Keyed {
     final Row key;
     final boolean shared;
 
@@ -81,6 +79,11 @@ final class Batch {
     }
 
     @Override
+    public Row key() {
+      return key;
+    }
+
+    @Override
     public int compareTo(Slot other) {
       return lead != other.lead ? Long.compare(lead, other.lead) : key.compareTo(other.key);
     }
@@ -90,8 +93,7 @@ final class Batch {
   private final boolean appending;
   private final boolean replaying;
   private final int[] origins;
-  private final Map<Row, Slot> slots = new HashMap<>();
-  private final List<Slot> inOrder = new ArrayList<>();
+  private final KeyTable<Slot> slots = new KeyTable<>();
   private final List<Version> past = new ArrayList<>();
   private long bytes;
 
@@ -192,21 +194,22 @@ final class Batch {
   }
 
   private Slot slot(Row key) {
-    Slot slot = slots.get(key);
+    Slot slot = slots.find(key);
     if (slot == null) {
       slot = new Slot(key, layout.shared(key));
-      slots.put(key, slot);
-      inOrder.add(slot);
+      slots.add(slot);
       bytes += SLOT_BYTES + key.size();
     }
     return slot;
   }
 
-  /** Returns the slots in key order, which keeps index access local and column bounds tight. */
+  /**
+   * Returns the slots in key order, which keeps index access local and column bounds tight. The
+   * batch takes no change afterwards.
+   */
   List<Slot> sorted() {
-    slots.clear();
-    inOrder.sort(null);
-    return inOrder;
+    slots.entries().sort(null);
+    return slots.entries();
   }
 
   List<Version> past() {

@@ -4,11 +4,8 @@ import dev.cdc2iceberg.iceberg.data.LiveFile;
 import dev.cdc2iceberg.iceberg.write.Batch.Slot;
 import dev.cdc2iceberg.iceberg.write.Batch.Version;
 import dev.cdc2iceberg.row.Row;
-import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -18,11 +15,11 @@ import org.jspecify.annotations.Nullable;
  * replaced or deleted its key.
  */
 final class PendingDeletes {
-  private static final int ENTRY_BYTES = 120;
+  private static final int ENTRY_BYTES = 96;
   private static final int FILTER_BITS_PER_KEY = 16;
 
   /** The pending delete of one key. Several threads may find rows of it at once. */
-  static final class Removal {
+  static final class Removal implements KeyTable.Keyed {
     final Row key;
 
     /**
@@ -49,6 +46,11 @@ final class PendingDeletes {
       this.key = key;
     }
 
+    @Override
+    public Row key() {
+      return key;
+    }
+
     /**
      * Deletes a row of the key if a batch before {@link #takenBy} wrote it, and returns whether it
      * did.
@@ -68,8 +70,8 @@ final class PendingDeletes {
     }
   }
 
-  private final Map<Row, Removal> byKey = new HashMap<>();
-  private final List<Removal> inOrder = new ArrayList<>();
+  private final KeyTable<Removal> byKey = new KeyTable<>();
+  private final List<Removal> inOrder = byKey.entries();
   private long bytes;
 
   /**
@@ -90,11 +92,10 @@ final class PendingDeletes {
    * @param lineage whether the stored row's successor needs its row id
    */
   void add(Slot slot, int batch, boolean lineage) {
-    Removal removal = byKey.get(slot.key);
+    Removal removal = byKey.find(slot.key);
     if (removal == null) {
       removal = new Removal(slot.key);
-      byKey.put(slot.key, removal);
-      inOrder.add(removal);
+      byKey.add(removal);
       bytes += ENTRY_BYTES + slot.key.size();
     }
     Version first = Objects.requireNonNull(slot.removed);
@@ -134,7 +135,7 @@ final class PendingDeletes {
 
   /**
    * Returns a lookup for scans, in which most keys miss. A bit filter that fits the CPU cache
-   * rejects those before the hash map is probed.
+   * rejects those before the hash table is probed.
    */
   Lookup lookup() {
     int mask =
@@ -144,7 +145,7 @@ final class PendingDeletes {
             - 1;
     BitSet filter = new BitSet(mask + 1);
     inOrder.forEach(removal -> filter.set(removal.key.hashCode() & mask));
-    return key -> filter.get(key.hashCode() & mask) ? byKey.get(key) : null;
+    return key -> filter.get(key.hashCode() & mask) ? byKey.find(key) : null;
   }
 
   interface Lookup {
