@@ -38,8 +38,8 @@ public final class MemoryBudget {
   /** The batch of one of the pipeline's system tables. */
   public static final long SYSTEM_TABLE_BYTES = share(64, 8);
 
-  /** Manifests that were just written. */
-  public static final long MANIFEST_CACHE_BYTES = share(64, 8);
+  /** Manifests and delete files that were just written. */
+  public static final long RECENT_FILE_BYTES = share(32, 32);
 
   /** The pieces of all files on their way to the store. */
   public static final long UPLOAD_BYTES = share(12, 512);
@@ -89,9 +89,9 @@ public final class MemoryBudget {
     return Math.min(BUFFERED_HEAP / divisor, maxMib * MIB);
   }
 
-  /** Exempts requests so small that those of sixteen threads take a thirty-second of the heap. */
+  /** Exempts requests so small that those of 64 threads take a sixteenth of the heap. */
   private static BlockingPool pool(int rank, long capacity) {
-    return new BlockingPool(rank, capacity, HEAP / 512);
+    return new BlockingPool(rank, capacity, HEAP / 1024);
   }
 
   /** What a row counts for in a batch. A huge one counts for the copies that writing it takes. */

@@ -22,6 +22,9 @@ public final class Parallel<T, R> {
   /** For work that waits on a catalog or a store. */
   public static final int REQUESTS = ThreadPools.REQUESTS;
 
+  /** For the same within one table, while other tables may be doing likewise. */
+  public static final int FILES = 16;
+
   private final List<T> items;
   private final Function<T, R> job;
   private final AtomicReferenceArray<R> results;

@@ -14,8 +14,8 @@ import java.util.concurrent.atomic.AtomicInteger;
  * docs/architecture.md lists them.
  */
 public final class ThreadPools {
-  /** How many requests one job, or all uploads together, may have under way. */
-  public static final int REQUESTS = 16;
+  /** How many requests all uploads together, or one job on many tables, may have under way. */
+  public static final int REQUESTS = 64;
 
   private static final ExecutorService WORKERS = Executors.newCachedThreadPool(factory("worker"));
   private static final ExecutorService UPLOADS =

@@ -10,6 +10,7 @@ import dev.cdc2iceberg.source.Position;
 import dev.cdc2iceberg.source.SourceTable;
 import dev.cdc2iceberg.util.Parallel;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -161,14 +162,33 @@ public final class ChangeApplier implements CascadeResolver.Tables {
             .toList();
     bufferedBytes = largestFirst.stream().mapToLong(table -> table.writer().bufferedBytes()).sum();
     if (bufferedBytes > mostBufferedBytes) {
+      List<TableApplier> chosen = new ArrayList<>();
       for (TableApplier table : largestFirst) {
         if (bufferedBytes > mostBufferedBytes / 2) {
           bufferedBytes -= table.writer().bufferedBytes();
-          guarded(table.definition().name(), table.writer()::spill);
-          bufferedBytes += table.writer().bufferedBytes();
+          chosen.add(table);
         }
       }
+      sideBySide(chosen, table -> table.writer().spill());
+      bufferedBytes =
+          tables.values().stream().mapToLong(table -> table.writer().bufferedBytes()).sum();
     }
+  }
+
+  /** Like {@link #guarded}, for several tables at once. */
+  private void sideBySide(List<TableApplier> some, Consumer<TableApplier> work) {
+    Map<TableName, RuntimeException> failed = new ConcurrentHashMap<>();
+    Parallel.forEach(
+        some,
+        Parallel.REQUESTS,
+        table -> {
+          try {
+            work.accept(table);
+          } catch (DivergedException | Failure e) {
+            failed.put(table.definition().name(), e);
+          }
+        });
+    failed.forEach(this::fail);
   }
 
   /** Does work on one table, whose failure is that table's alone. */
@@ -191,18 +211,9 @@ public final class ChangeApplier implements CascadeResolver.Tables {
   /** Commits every changed table up to the cut, in one step if the catalog can. */
   public void commit(Position.Timed cut) {
     Map<PreparedCommit, TableName> commits = new ConcurrentHashMap<>();
-    Map<TableName, RuntimeException> unprepared = new ConcurrentHashMap<>();
-    Parallel.forEach(
+    sideBySide(
         tables.values().stream().filter(TableApplier::dirty).toList(),
-        Parallel.REQUESTS,
-        table -> {
-          try {
-            commits.put(table.prepare(cut), table.definition().name());
-          } catch (DivergedException | Failure e) {
-            unprepared.put(table.definition().name(), e);
-          }
-        });
-    unprepared.forEach(this::fail);
+        table -> commits.put(table.prepare(cut), table.definition().name()));
     PreparedCommit.all(List.copyOf(commits.keySet()))
         .forEach((commit, failure) -> fail(Objects.requireNonNull(commits.get(commit)), failure));
     bufferedBytes = 0;

@@ -67,12 +67,16 @@ public final class Catalogs {
         .ifPresent(store -> properties.put(CatalogProperties.FILE_IO_IMPL, store.fileIo()));
     properties.put(
         "gcs.channel.write.chunk-size-bytes", Long.toString(MemoryBudget.UPLOAD_CHUNK_BYTES));
+    // A JDBC catalog's default of two connections would have a cut's tables wait for each other.
+    properties.put(CatalogProperties.CLIENT_POOL_SIZE, "8");
     if (kind == CatalogKind.SQLITE) {
       properties.put(CatalogUtil.ICEBERG_CATALOG_TYPE, CatalogUtil.ICEBERG_CATALOG_TYPE_JDBC);
       properties.put(CatalogProperties.URI, "jdbc:sqlite:" + sqliteFile().toUri());
       properties.put(CatalogProperties.CLIENT_POOL_SIZE, "1");
       properties.put("jdbc.schema-version", "V1");
       properties.put("jdbc.busy_timeout", "30000");
+      // As durable as the default, which creates and deletes the journal at each commit.
+      properties.put("jdbc.journal_mode", "TRUNCATE");
     }
     if (kind == CatalogKind.REST) {
       // A cached table keeps its vended credentials, which a new load is meant to replace.

@@ -1,6 +1,6 @@
 package dev.cdc2iceberg.iceberg.data;
 
-import dev.cdc2iceberg.iceberg.store.RecentManifests;
+import dev.cdc2iceberg.iceberg.store.RecentFiles;
 import dev.cdc2iceberg.iceberg.store.WriteBehindFileIO;
 import dev.cdc2iceberg.iceberg.table.CommitGuard;
 import dev.cdc2iceberg.iceberg.table.StoredLayout;
@@ -51,7 +51,7 @@ public record SerializableWriteContext(
     return new WriteContext(
         StoredLayout.read(layout),
         TableMetadataParser.fromJson(metadata),
-        new WriteBehindFileIO(io, new RecentManifests()),
+        new WriteBehindFileIO(io, new RecentFiles()),
         locations,
         scratch,
         guard);

@@ -192,8 +192,7 @@ public final class TableFiles {
 
   /** Writes delete files for the pending position deletes. */
   public List<DeleteFileChange> prepare(WriteContext context) {
-    return Parallel.map(
-        touched(), Parallel.REQUESTS, file -> DeleteFileChange.write(context, file));
+    return Parallel.map(touched(), Parallel.FILES, file -> DeleteFileChange.write(context, file));
   }
 
   /** Builds the {@link RowDelta} that applies the changes to the given base. */

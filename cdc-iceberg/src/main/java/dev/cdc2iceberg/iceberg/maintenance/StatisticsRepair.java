@@ -71,7 +71,7 @@ public final class StatisticsRepair {
             .toList();
     Parallel.forEach(
         unread,
-        Parallel.REQUESTS,
+        Parallel.FILES,
         file -> {
           if (cancelled.getAsBoolean()) {
             throw new CancellationException();

@@ -146,7 +146,7 @@ public final class TableRemoval {
 
   private static void delete(FileIO io, Collection<String> files) {
     Parallel.forEach(
-        List.copyOf(files), Parallel.REQUESTS, file -> unlessGone(() -> io.deleteFile(file)));
+        List.copyOf(files), Parallel.FILES, file -> unlessGone(() -> io.deleteFile(file)));
   }
 
   private static String name(String location) {

@@ -1,6 +1,9 @@
 package dev.cdc2iceberg.iceberg.store;
 
+import java.io.IOException;
+import java.io.InputStream;
 import java.io.Serial;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -8,9 +11,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.apache.iceberg.inmemory.InMemoryInputFile;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.IOUtil;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.PositionOutputStream;
+import org.apache.iceberg.io.SeekableInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,18 +26,21 @@ import org.jspecify.annotations.Nullable;
 public final class WriteBehindFileIO implements FileIO {
   @Serial private static final long serialVersionUID = 1;
 
+  /** Up to here, one request for a whole file is quicker than several for its footer and pages. */
+  private static final int SMALL_FILE_BYTES = 256 << 10;
+
   private final transient FileIO store;
-  private final transient RecentManifests manifests;
+  private final transient RecentFiles recent;
   private final transient Map<String, CompletableFuture<Void>> pendingUploads =
       new ConcurrentHashMap<>();
 
-  public WriteBehindFileIO(FileIO store, RecentManifests manifests) {
+  public WriteBehindFileIO(FileIO store, RecentFiles recent) {
     if (!(store instanceof LocalFileIO)) {
       // For Spark's executors, and for a catalog that names the store only with a table.
       AzureHttpClients.prefer();
     }
     this.store = store;
-    this.manifests = manifests;
+    this.recent = recent;
   }
 
   /** Returns the underlying {@code FileIO}, which does not wait for uploads. */
@@ -60,11 +68,16 @@ public final class WriteBehindFileIO implements FileIO {
 
   @Override
   public InputFile newInputFile(String location, long length) {
-    return input(location, () -> store.newInputFile(location, length));
+    return input(
+        location,
+        () -> {
+          InputFile file = store.newInputFile(location, length);
+          return length <= SMALL_FILE_BYTES ? new SmallFile(file) : file;
+        });
   }
 
   private InputFile input(String location, Supplier<InputFile> stored) {
-    return manifests
+    return recent
         .get(location)
         .<InputFile>map(bytes -> new InMemoryInputFile(location, bytes))
         .orElseGet(
@@ -115,6 +128,35 @@ public final class WriteBehindFileIO implements FileIO {
     store.close();
   }
 
+  /** A file that each stream reads whole. */
+  private record SmallFile(InputFile file) implements InputFile {
+    @Override
+    public SeekableInputStream newStream() {
+      byte[] bytes = new byte[(int) getLength()];
+      try (InputStream in = file.newStream()) {
+        IOUtil.readFully(in, bytes, 0, bytes.length);
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+      return new InMemoryInputFile(location(), bytes).newStream();
+    }
+
+    @Override
+    public long getLength() {
+      return file.getLength();
+    }
+
+    @Override
+    public String location() {
+      return file.location();
+    }
+
+    @Override
+    public boolean exists() {
+      return file.exists();
+    }
+  }
+
   private final class Output implements OutputFile {
     private final OutputFile file;
     private @Nullable Upload upload;
@@ -138,7 +180,7 @@ public final class WriteBehindFileIO implements FileIO {
               (done, whole) -> {
                 pendingUploads.put(location(), done);
                 if (whole != null) {
-                  manifests.offer(location(), whole);
+                  recent.offer(location(), whole);
                 }
               });
       return upload;

@@ -6,7 +6,7 @@ import dev.cdc2iceberg.iceberg.catalog.Catalogs;
 import dev.cdc2iceberg.iceberg.catalog.LakeSettings;
 import dev.cdc2iceberg.iceberg.catalog.NameRule;
 import dev.cdc2iceberg.iceberg.store.LocalFileIO;
-import dev.cdc2iceberg.iceberg.store.RecentManifests;
+import dev.cdc2iceberg.iceberg.store.RecentFiles;
 import dev.cdc2iceberg.row.TableName;
 import java.io.Closeable;
 import java.io.IOException;
@@ -45,7 +45,7 @@ public final class CatalogSession implements AutoCloseable {
   private final String pipeline;
   private final Catalogs catalogs;
   private final Path scratch;
-  final RecentManifests manifests = new RecentManifests();
+  final RecentFiles recent = new RecentFiles();
   private @Nullable Catalog catalog;
   private volatile boolean refusesTransactions;
   private volatile @Nullable List<TableRename> renames;

@@ -100,7 +100,7 @@ public final class TableHandle {
       files.await();
     }
     operations = next;
-    files = new WriteBehindFileIO(next.io(), catalog.manifests);
+    files = new WriteBehindFileIO(next.io(), catalog.recent);
   }
 
   /** Lets readers that go by a version hint see the last commit. */

@@ -107,7 +107,7 @@ final class BatchWriter {
     List<IntToLongFunction> read =
         Parallel.map(
             files,
-            Parallel.REQUESTS,
+            Parallel.FILES,
             file -> file.rowIds(context.io(), Objects.requireNonNull(positions.get(file))));
     IdentityHashMap<LiveFile, IntToLongFunction> ids = new IdentityHashMap<>();
     for (int at = 0; at < files.size(); at++) {

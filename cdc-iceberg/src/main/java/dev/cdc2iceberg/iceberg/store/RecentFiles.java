@@ -6,8 +6,8 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** An LRU cache of newly written manifests and manifest lists, which the next commit reads back. */
-public final class RecentManifests {
+/** An LRU cache of the small files that a commit has written, and the next one reads back. */
+public final class RecentFiles {
 
   private final Map<String, byte[]> byLocation = new LinkedHashMap<>(16, 0.75f, true);
   private long bytes;
@@ -16,12 +16,13 @@ public final class RecentManifests {
     return Optional.ofNullable(byLocation.get(location));
   }
 
-  /** Caches the file if it is a manifest or manifest list. */
+  /** Caches the file if it is a manifest, a manifest list or a delete file. */
   synchronized void offer(String location, byte[] contents) {
-    if (location.endsWith(".avro") && byLocation.putIfAbsent(location, contents) == null) {
+    if ((location.endsWith(".avro") || location.contains("-deletes."))
+        && byLocation.putIfAbsent(location, contents) == null) {
       bytes += contents.length;
       for (Iterator<byte[]> oldest = byLocation.values().iterator();
-          bytes > MemoryBudget.MANIFEST_CACHE_BYTES;
+          bytes > MemoryBudget.RECENT_FILE_BYTES;
           oldest.remove()) {
         bytes -= oldest.next().length;
       }
