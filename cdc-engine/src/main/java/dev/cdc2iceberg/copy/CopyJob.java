@@ -6,6 +6,7 @@ import dev.cdc2iceberg.row.TableName;
 import dev.cdc2iceberg.source.FollowedTable;
 import dev.cdc2iceberg.source.LogRetention;
 import dev.cdc2iceberg.source.SchemaRules;
+import dev.cdc2iceberg.source.SnapshotBatches;
 import dev.cdc2iceberg.source.Source;
 import dev.cdc2iceberg.source.SourceSnapshot;
 import dev.cdc2iceberg.util.ThreadPools;
@@ -38,6 +39,7 @@ public final class CopyJob implements Runnable {
   private final Consumer<CopyOutcome> outcomes;
 
   private final Map<TableName, TableCopy> left = new ConcurrentSkipListMap<>();
+  private final SnapshotBatches batches = new SnapshotBatches();
   private volatile boolean cancelled;
   private volatile @Nullable Source source;
   private volatile @Nullable SourceSnapshot snapshot;
@@ -115,12 +117,14 @@ public final class CopyJob implements Runnable {
 
   private void copyFromOneSnapshot(Source own) {
     List<Future<?>> deadlines = new ArrayList<>();
+    List<TableName> batch = batches.next(List.copyOf(left.keySet()));
     try (SourceSnapshot open =
         own.snapshot(
-            List.copyOf(left.keySet()),
+            batch,
             context.executor().snapshotConnections(readers),
             context.log() ? Source.Purpose.STREAM : Source.Purpose.COPY)) {
       snapshot = open;
+      batches.opened(batch, open);
       open.postponed()
           .forEach(
               (name, why) ->

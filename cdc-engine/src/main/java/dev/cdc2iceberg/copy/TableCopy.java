@@ -355,7 +355,7 @@ public final class TableCopy {
       StagedCopy copy = files().copy();
       Parallel.forEach(
           List.copyOf(unread.keySet()),
-          Parallel.REQUESTS,
+          Parallel.FILES,
           number -> {
             if (copy.restorePart(number)) {
               unread.remove(number);

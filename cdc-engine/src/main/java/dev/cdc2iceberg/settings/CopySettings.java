@@ -13,6 +13,10 @@ public record CopySettings(int parallelism, long chunkBytes, long maxRate) {
     this(parallelism, chunkBytes, 0);
   }
 
+  public CopySettings withOneReader() {
+    return new CopySettings(1, chunkBytes, maxRate);
+  }
+
   /** One reader's even share of the rate, for readers that cannot share a limit. */
   public long maxRateOfEachReader() {
     return maxRate == 0 ? 0 : Math.max(1, maxRate / parallelism);

@@ -33,6 +33,8 @@ import org.jspecify.annotations.Nullable;
  * must be equal, so a difference is never lag.
  */
 final class Baseline {
+  private static final long SMALL_ROWS = 100_000;
+
   private final VerifyContext context;
   private final Source source;
 
@@ -95,6 +97,12 @@ final class Baseline {
     return unloadable;
   }
 
+  /** Whether the table is compared on one connection, so that others can be beside it. */
+  boolean isSmall(TableName name) {
+    return mirrors.size() >= 2 * context.settings().copy().parallelism()
+        && Objects.requireNonNull(mirrors.get(name)).rows() <= SMALL_ROWS;
+  }
+
   /** What the source snapshot must be opened for. */
   Source.Purpose purpose() {
     return resume.isPresent() && !mirrors.keySet().stream().allMatch(state::refreshes)
@@ -117,7 +125,7 @@ final class Baseline {
 
   /**
    * Compares one table of a source snapshot, which must have been opened after this baseline was
-   * taken.
+   * taken. Safe from several threads.
    */
   VerifyReport.Table verify(TableName name, SourceSnapshot snapshot) {
     VerifyReport.Table found = judge(name, snapshot);
@@ -162,7 +170,7 @@ final class Baseline {
               name,
               snapshot,
               mirror,
-              context.settings().copy(),
+              isSmall(name) ? context.settings().copy().withOneReader() : context.settings().copy(),
               context.rateLimit(),
               context.progress(),
               context.executor()),
@@ -254,7 +262,7 @@ final class Baseline {
   }
 
   /** Reads the log again, up to its present end. -1 if that tells nothing of the table. */
-  private int keysChangedSoFar(TableName name, Mirror mirror) {
+  private synchronized int keysChangedSoFar(TableName name, Mirror mirror) {
     InFlightKeys keys =
         Objects.requireNonNull(
             InFlightKeys.read(
@@ -269,14 +277,14 @@ final class Baseline {
     return new FollowedTable(source.table(at.definition()), source.log().position(at.position()));
   }
 
-  private boolean daemonReturns() {
+  private synchronized boolean daemonReturns() {
     if (daemonReturned == null) {
       daemonReturned = Verifier.daemonReturns(source.log());
     }
     return daemonReturned;
   }
 
-  private Map<TableName, InFlightKeys> inFlight() {
+  private synchronized Map<TableName, InFlightKeys> inFlight() {
     if (inFlight == null) {
       List<FollowedTable> followed = new ArrayList<>();
       mirrors.forEach(

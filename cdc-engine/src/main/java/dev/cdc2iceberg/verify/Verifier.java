@@ -11,16 +11,20 @@ import dev.cdc2iceberg.report.VerifyReport.Verdict;
 import dev.cdc2iceberg.row.TableName;
 import dev.cdc2iceberg.settings.Settings;
 import dev.cdc2iceberg.source.RateLimit;
+import dev.cdc2iceberg.source.SnapshotBatches;
 import dev.cdc2iceberg.source.Source;
 import dev.cdc2iceberg.source.SourceSnapshot;
 import dev.cdc2iceberg.source.registry.Sources;
+import dev.cdc2iceberg.util.Parallel;
 import dev.cdc2iceberg.util.Waits;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 
 /**
  * Compares tables in rounds, each with a new {@link Baseline} and a new snapshot of the source. A
@@ -38,8 +42,9 @@ public final class Verifier {
   private final VerifyContext context;
   private final Source source;
   private final List<TableName> names;
-  private final Map<TableName, VerifyReport.Table> results = new HashMap<>();
-  private final Map<TableName, Integer> failedTries = new HashMap<>();
+  private final Map<TableName, VerifyReport.Table> results = new ConcurrentHashMap<>();
+  private final Map<TableName, Integer> failedTries = new ConcurrentHashMap<>();
+  private final SnapshotBatches batches = new SnapshotBatches();
 
   public Verifier(
       Settings settings,
@@ -56,7 +61,7 @@ public final class Verifier {
             executor,
             new RateLimit(settings.copy().maxRate()),
             DeadLetters.counts(lake),
-            new HashMap<>());
+            new ConcurrentHashMap<>());
     this.source = source;
     this.names = names;
   }
@@ -73,7 +78,7 @@ public final class Verifier {
       // Refreshed tables are not in the log, so they get a snapshot of their own.
       PipelineState state = PipelineState.read(context.lake().control());
       List<TableName> streamed = next.stream().filter(name -> !state.refreshes(name)).toList();
-      round(streamed.isEmpty() ? next : streamed);
+      round(batches.next(streamed.isEmpty() ? next : streamed));
     }
     return new Result(
         new VerifyReport(
@@ -105,6 +110,7 @@ public final class Verifier {
       if (!loaded.isEmpty()) {
         try (SourceSnapshot snapshot =
             source.snapshot(loaded, context.settings().copy().parallelism(), baseline.purpose())) {
+          batches.opened(loaded, snapshot);
           compare(snapshot, baseline);
         }
       }
@@ -122,18 +128,27 @@ public final class Verifier {
     }
     long opened = System.nanoTime();
     baseline.snapshotOpened();
-    for (TableName name : snapshot.tables()) {
-      try {
-        results.put(name, baseline.verify(name, snapshot));
-      } catch (Failure failure) {
-        requireBusy(failure);
-        postpone(name, failure.getMessage());
-        return;
-      }
-      if (System.nanoTime() - opened >= LAST_START.toNanos()) {
-        return;
-      }
-    }
+    AtomicBoolean over = new AtomicBoolean();
+    Consumer<TableName> verify =
+        name -> {
+          if (!over.get()) {
+            try {
+              results.put(name, baseline.verify(name, snapshot));
+            } catch (Failure failure) {
+              requireBusy(failure);
+              // Only the first is at fault. Those beside it have lost their snapshot.
+              if (over.compareAndSet(false, true)) {
+                postpone(name, failure.getMessage());
+              }
+            }
+            over.compareAndSet(false, System.nanoTime() - opened >= LAST_START.toNanos());
+          }
+        };
+    Parallel.forEach(
+        snapshot.tables().stream().filter(baseline::isSmall).toList(),
+        context.settings().copy().parallelism(),
+        verify);
+    snapshot.tables().stream().filter(name -> !baseline.isSmall(name)).forEach(verify);
   }
 
   private static void requireBusy(Failure failure) {
