@@ -14,97 +14,70 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
-import java.util.regex.Pattern;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
-import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** From a commit at the source to its cut in Iceberg, at 10,000 random updates a second. */
 class LatencyBench {
-  private static final int SECONDS = 100;
+  private static final int SECONDS = 60;
   private static final int TRANSACTIONS_PER_SECOND = 100;
   private static final int UPDATES = 100;
-  private static final Pattern COMMITTED = Pattern.compile("Committed .* as of (\\S+)");
 
   @Test
-  void whileCompacting(@TempDir Path folder) throws Exception {
+  void whileCompactingAndBesideACopy(@TempDir Path folder) throws Exception {
     try (Server server = Orders.server()) {
       Database database = server.newDatabase();
       Orders.PLAIN.load(database);
-      Ours ours = Ours.create(database, folder, "latency", "commit.interval = 1s");
+      database.execute(
+          "CREATE SCHEMA staging; CREATE TABLE staging.other AS TABLE orders; ALTER TABLE staging.other ADD PRIMARY KEY (id)");
+      Ours ours =
+          Ours.create(
+              database, folder, "latency", "commit.interval = 1s\nsource.tables = [\"public.*\"]");
       ours.backfill();
       database.execute("CHECKPOINT");
-      Process daemon =
-          Timing.process(database, ours.folder(), ours.command("replicate", "--verbose"))
-              .redirectErrorStream(true)
-              .start();
-      try {
-        ConcurrentSkipListMap<Instant, Instant> visible = new ConcurrentSkipListMap<>();
-        AtomicLong compactions = new AtomicLong();
-        new Thread(
-                () ->
-                    daemon
-                        .inputReader()
-                        .lines()
-                        .forEach(
-                            line -> {
-                              COMMITTED
-                                  .matcher(line)
-                                  .results()
-                                  .forEach(
-                                      cut ->
-                                          visible.put(Instant.parse(cut.group(1)), Instant.now()));
-                              compactions.addAndGet(line.contains("Compacted") ? 1 : 0);
-                            }))
-            .start();
+      try (Running daemon = new Running(ours)) {
+        Instant start = Instant.now();
         database.execute("UPDATE orders SET amount = 0 WHERE id = 1");
-        Awaitility.await().atMost(Duration.ofMinutes(1)).until(() -> !visible.isEmpty());
-        List<Instant> commits = write(database);
-        Awaitility.await()
-            .atMost(Duration.ofMinutes(2))
-            .until(() -> visible.ceilingKey(commits.get(commits.size() - 1)) != null);
-        long[] millis =
-            commits.stream()
-                .mapToLong(
-                    at -> Duration.between(at, visible.ceilingEntry(at).getValue()).toMillis())
-                .sorted()
-                .toArray();
-        assertThat(compactions).hasPositiveValue();
-        System.out.printf(
-            "Latency: median %d ms, highest %d ms, %d compactions, writes took %s%n",
-            millis[millis.length / 2],
-            millis[millis.length - 1],
-            compactions.get(),
-            Duration.between(commits.get(0), commits.get(commits.size() - 1)));
-        Results.report(
-            "Latency, p99",
-            new Timing(
-                millis[millis.length * 99 / 100] / 1e3,
-                daemon.info().totalCpuDuration().orElseThrow().toMillis() / 1e3,
-                Timing.peakKilobytes(daemon) >> 10),
-            "the goal",
-            2.5,
-            1);
-        ours.verify();
-      } finally {
-        daemon.destroyForcibly();
+        daemon.cutAfter(start);
+
+        Instant end = Instant.now().plusSeconds(SECONDS);
+        double alone = p99(daemon, write(database, () -> Instant.now().isAfter(end)));
+        assertThat(daemon.count("Compacted")).isPositive();
+        Results.report("Latency, p99", daemon.timing(alone), "the goal", 2.5, 1);
+
+        database.execute("ALTER TABLE staging.other SET SCHEMA public");
+        double beside = p99(daemon, write(database, () -> daemon.count("Copied public.other") > 0));
+        Results.report("Latency, p99 beside a new copy", beside, "s", "without", alone, 2);
       }
+      ours.catchUp();
+      ours.verify();
     }
   }
 
-  /** The time just before each commit. */
-  private static List<Instant> write(Database database) throws SQLException {
+  private static double p99(Running daemon, List<Instant> commits) {
+    daemon.cutAfter(commits.get(commits.size() - 1));
+    long[] millis =
+        commits.stream()
+            .mapToLong(
+                at ->
+                    Duration.between(at, daemon.cuts.ceilingEntry(at).getValue().seen()).toMillis())
+            .sorted()
+            .toArray();
+    return millis[millis.length * 99 / 100] / 1e3;
+  }
+
+  /** Returns the time just before each commit. */
+  private static List<Instant> write(Database database, BooleanSupplier done) throws SQLException {
     List<Instant> commits = new ArrayList<>();
     Random random = new Random(1);
     try (Connection connection = database.connect();
         Statement statement = connection.createStatement()) {
       connection.setAutoCommit(false);
       long start = System.nanoTime();
-      for (long n = 0; n < SECONDS * TRANSACTIONS_PER_SECOND; n++) {
+      for (long n = 0; !done.getAsBoolean(); n++) {
         LockSupport.parkNanos(
             start + n * 1_000_000_000 / TRANSACTIONS_PER_SECOND - System.nanoTime());
         statement.execute(

@@ -17,24 +17,12 @@ class MariaDbBench {
 
   @Test
   void backfillAndCatchUp(@TempDir Path folder) throws IOException, InterruptedException {
-    try (Server server =
-        Server.start(Kind.MARIADB, "innodb_buffer_pool_size=2G", "innodb_log_file_size=2G")) {
+    try (Server server = server()) {
       Database database = server.newDatabase();
       play(database, "orders");
-      String[] client = {
-        "mariadb",
-        "--no-defaults",
-        "--quick",
-        "-h",
-        server.host(),
-        "-P",
-        "" + server.port(),
-        "-u",
-        database.user(),
-        "-e",
-        "SELECT * FROM orders",
-        database.name()
-      };
+      String[] client =
+          Baselines.mariadb(
+              database, "mariadb", "--quick", "-e", "SELECT * FROM orders", database.name());
       double select =
           Math.min(
               Timing.of(database, folder, client).seconds(),
@@ -48,6 +36,10 @@ class MariaDbBench {
       Results.report("MariaDB catch-up", ours.catchUp(), "stock Debezium", stock, 0.7);
       ours.verify();
     }
+  }
+
+  static Server server() {
+    return Server.start(Kind.MARIADB, "innodb_buffer_pool_size=2G", "innodb_log_file_size=2G");
   }
 
   private static void play(Database database, String script) throws IOException {

@@ -32,6 +32,13 @@ record Ours(Database database, Path folder) {
     return Timing.of(database, folder, command(arguments));
   }
 
+  /** Runs it with the heap that the launcher chooses. */
+  Timing runWithDefaultHeap(String... arguments) throws IOException, InterruptedException {
+    ProcessBuilder process = Timing.process(database, folder, command(arguments));
+    process.environment().remove("JAVA_OPTS");
+    return Timing.of(process);
+  }
+
   Timing backfill() throws IOException, InterruptedException {
     run("slot", "create");
     return run("snapshot");

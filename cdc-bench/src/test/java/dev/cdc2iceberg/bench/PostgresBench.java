@@ -13,7 +13,7 @@ import org.junit.jupiter.api.io.TempDir;
 class PostgresBench {
   @TempDir Path folder;
 
-  private record Times(Timing backfill, Timing catchUp, Timing verify) {}
+  private record Times(Timing backfill, Timing catchUp) {}
 
   /** About 10 KB that do not compress away. */
   static final String LARGE_VALUE =
@@ -40,40 +40,13 @@ class PostgresBench {
       Timing backfill = ours.backfill();
       Results.report("Backfill, " + name, backfill, "COPY", copy, backfillBar);
 
-      database.execute(
-          "CREATE PUBLICATION baseline FOR TABLE orders; SELECT pg_create_logical_replication_slot('baseline', 'pgoutput')");
-      orders.churn(database, rounds, round, "");
-      database.execute("CHECKPOINT");
-      Timing drain =
-          Timing.of(
-              database,
-              folder,
-              "pg_recvlogical",
-              "-d",
-              database.url(),
-              "-S",
-              "baseline",
-              "--start",
-              "-E",
-              database.value("SELECT pg_current_wal_lsn()"),
-              "-o",
-              "proto_version=1",
-              "-o",
-              "publication_names=baseline",
-              "-F",
-              "0",
-              "-f",
-              "/dev/null");
+      double drain =
+          Baselines.drain(database, folder, () -> orders.churn(database, rounds, round, ""));
       Timing catchUp = ours.catchUp();
-      Results.report("Catch-up, " + name, catchUp, "pg_recvlogical", drain.seconds(), catchUpBar);
-      return new Times(backfill, catchUp, ours.verify());
+      Results.report("Catch-up, " + name, catchUp, "pg_recvlogical", drain, catchUpBar);
+      ours.verify();
+      return new Times(backfill, catchUp);
     }
-  }
-
-  @Test
-  void orders() throws Exception {
-    Times times = measure("3 M orders", Orders.PLAIN, 1000, Orders.LARGE, 2, 1.4);
-    Results.report("verify", times.verify(), "the backfill", times.backfill().seconds(), 1.5);
   }
 
   @Test

@@ -22,18 +22,37 @@ final class Results {
   /** The bar is the highest ratio that is wanted. */
   static void report(String work, Timing ours, String baseline, double baselineSeconds, double bar)
       throws IOException {
-    String line =
-        String.format(
-            Locale.ROOT,
-            "| %s | %.1f s | %.1f s | %d MB | %s, %.1f s | %.2f | %.1f |",
-            work,
-            ours.seconds(),
-            ours.cpuSeconds(),
-            ours.peakMegabytes(),
-            baseline,
-            baselineSeconds,
-            ours.seconds() / baselineSeconds,
-            bar);
+    add(
+        work,
+        format("%.1f s | %.1f s | %d MB", ours.seconds(), ours.cpuSeconds(), ours.peakMegabytes()),
+        format("%s, %.1f s", baseline, baselineSeconds),
+        ours.seconds() / baselineSeconds,
+        bar);
+  }
+
+  /** For an amount that is not a whole process's time. */
+  static void report(
+      String work, double ours, String unit, String baseline, double theirs, double bar)
+      throws IOException {
+    add(
+        work,
+        amount(ours, unit) + " | | ",
+        baseline + ", " + amount(theirs, unit),
+        ours / theirs,
+        bar);
+  }
+
+  private static String amount(double value, String unit) {
+    return format(value < 100 ? "%.1f %s" : "%.0f %s", value, unit);
+  }
+
+  private static String format(String template, Object... parts) {
+    return String.format(Locale.ROOT, template, parts);
+  }
+
+  private static void add(String work, String ours, String baseline, double ratio, double bar)
+      throws IOException {
+    String line = format("| %s | %s | %s | %.2f | %.2f |", work, ours, baseline, ratio, bar);
     System.out.println(line);
     Path table = FOLDER.resolve("results.md");
     List<String> lines =

@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
@@ -35,10 +34,14 @@ record Timing(double seconds, double cpuSeconds, long peakMegabytes) {
   /** Its output is thrown away, and it must succeed. */
   static Timing of(Database database, Path folder, String... command)
       throws IOException, InterruptedException {
-    Path errors = folder.resolve("errors.log");
+    return of(process(database, folder, command));
+  }
+
+  static Timing of(ProcessBuilder builder) throws IOException, InterruptedException {
+    Path errors = builder.directory().toPath().resolve("errors.log");
     long start = System.nanoTime();
     Process process =
-        process(database, folder, command)
+        builder
             .redirectOutput(ProcessBuilder.Redirect.DISCARD)
             .redirectError(errors.toFile())
             .start();
@@ -50,7 +53,7 @@ record Timing(double seconds, double cpuSeconds, long peakMegabytes) {
     }
     double seconds = (System.nanoTime() - start) / 1e9;
     assertThat(process.exitValue())
-        .as("%s: %s", List.of(command), Files.readString(errors))
+        .as("%s: %s", builder.command(), Files.readString(errors))
         .isZero();
     return new Timing(seconds, cpu.toMillis() / 1e3, peak >> 10);
   }

@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
@@ -51,6 +52,7 @@ public final class GcsServer implements AutoCloseable {
   /** A finished upload's session keeps answering with its object, as the real one does. */
   private final Map<String, JsonNode> finished = new ConcurrentHashMap<>();
 
+  private final LongAdder requests = new LongAdder();
   private final HttpServer server;
   private volatile Duration delay = Duration.ZERO;
   private volatile String otherToken = TOKEN;
@@ -58,7 +60,7 @@ public final class GcsServer implements AutoCloseable {
   public GcsServer() {
     System.setProperty("sun.net.httpserver.nodelay", "true");
     try {
-      server = HttpServer.create(new InetSocketAddress(Loopback.address(), 0), 0);
+      server = HttpServer.create(new InetSocketAddress(Loopback.address(), 0), 256);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -67,7 +69,11 @@ public final class GcsServer implements AutoCloseable {
         "/",
         exchange -> {
           try (exchange) {
-            LockSupport.parkNanos(delay.toNanos());
+            if (otherToken.equals(TOKEN)
+                || !header(exchange, "Authorization").endsWith(otherToken)) {
+              requests.increment();
+              LockSupport.parkNanos(delay.toNanos());
+            }
             handle(exchange);
           }
         });
@@ -78,7 +84,12 @@ public final class GcsServer implements AutoCloseable {
     return "http://" + Loopback.HOST + ":" + server.getAddress().getPort();
   }
 
-  /** Holds up each request. */
+  /** Counts the requests so far, as {@link #delay} chooses them. */
+  public long requests() {
+    return requests.sum();
+  }
+
+  /** Holds up each request, but those with the token that {@link #accept} names. */
   public void delay(Duration time) {
     delay = time;
   }

@@ -2,6 +2,7 @@ package dev.cdc2iceberg.testkit;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -81,6 +82,11 @@ public final class RestCatalog implements AutoCloseable {
   /** From now on it refuses a commit that would make a table's metadata larger than this. */
   public void capMetadata(int bytes) throws IOException {
     Files.writeString(service.home.resolve(MetadataCap.FILE), "" + bytes);
+  }
+
+  /** From now on it holds up each request. */
+  public void delay(Duration time) throws IOException {
+    Files.writeString(service.home.resolve("delay"), time.toString());
   }
 
   public void stop() {

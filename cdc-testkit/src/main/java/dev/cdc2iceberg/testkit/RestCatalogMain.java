@@ -6,11 +6,13 @@ import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotParser;
@@ -65,6 +67,7 @@ public final class RestCatalogMain {
   private static final class Vending extends RESTCatalogAdapter {
     private static final Path TOKEN = Path.of("token");
     private static final Path BASIC = Path.of("basic");
+    private static final Path DELAY = Path.of("delay");
     private static final Path NESSIE = Path.of("nessie");
 
     private final JdbcCatalog catalog;
@@ -82,6 +85,7 @@ public final class RestCatalogMain {
         Class<T> type,
         Consumer<ErrorResponse> errors,
         Consumer<Map<String, String>> headers) {
+      delay();
       if (MetadataCap.refuses(catalog, request)) {
         throw refuse(errors, "The size of the table's metadata exceeds the limit");
       }
@@ -113,6 +117,16 @@ public final class RestCatalogMain {
               .addConfig(RestCatalog.GRANTED_FOLDER, metadata.location());
         }
         return type.cast(served.build());
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+
+    private static void delay() {
+      try {
+        if (Files.exists(DELAY)) {
+          LockSupport.parkNanos(Duration.parse(Files.readString(DELAY)).toNanos());
+        }
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
