@@ -28,6 +28,7 @@ final class ChangeBuffer {
   private long sequenceAtBegin = Long.MAX_VALUE;
 
   private boolean replaying;
+  private boolean upserting;
 
   ChangeBuffer(FieldLayout layout, long lastSequence) {
     this.layout = layout;
@@ -43,6 +44,7 @@ final class ChangeBuffer {
     ChangeBuffer buffer = new ChangeBuffer(next, lastSequence);
     buffer.stamp = stamp;
     buffer.sequenceAtBegin = sequenceAtBegin;
+    buffer.upserting = upserting;
     buffer.replaying(replaying);
     return buffer;
   }
@@ -76,7 +78,22 @@ final class ChangeBuffer {
   /** Sets whether changes may already be in the table. The batch must be empty. */
   void replaying(boolean value) {
     replaying = value;
-    batch = new Batch(layout, value);
+    batch = newBatch();
+  }
+
+  /** See {@link TableWriter#upserting}. The batch must be empty. */
+  void upserting() {
+    upserting = true;
+    batch = newBatch();
+  }
+
+  private boolean upserts() {
+    return upserting && !layout.source().keyless();
+  }
+
+  /** Without its stored row, a retired row is left out. A logged change cannot be. */
+  private Batch newBatch() {
+    return new Batch(layout, replaying || (upserts() && !mode.appendOnly()));
   }
 
   long bytes() {
@@ -86,7 +103,7 @@ final class ChangeBuffer {
   /** Hands over the batch and starts another. */
   Batch drain() {
     Batch full = batch;
-    batch = new Batch(layout, replaying);
+    batch = newBatch();
     return full;
   }
 
@@ -100,7 +117,7 @@ final class ChangeBuffer {
     Row key = row.project(identity);
     Row from = oldKey == null ? key : oldKey;
     boolean moved = !from.equals(key);
-    Version previous = batch.take(from, replaying);
+    Version previous = batch.take(from, replaying || (upserts() && !row.partial()));
     Operation operation = mode.onUpdate(new Replaced(from, previous), moved);
     if (moved && operation == Operation.UPDATE) {
       if (replaying && row.partial()) {
@@ -113,7 +130,7 @@ final class ChangeBuffer {
   }
 
   void delete(Row key) {
-    mode.onDelete(new Replaced(key, batch.take(key, replaying)));
+    mode.onDelete(new Replaced(key, batch.take(key, replaying || upserts())));
   }
 
   /** Adds a marker row, for a truncation or a gap, to an append table. */
@@ -140,12 +157,17 @@ final class ChangeBuffer {
     return row -> rows.changed(row, stamp, shared);
   }
 
-  /** Removes what a new row replaces: its own earlier copy in a replay, or its key's tombstone. */
+  /**
+   * Removes what a new row replaces: its own earlier copy in a replay or an upsert, or its key's
+   * tombstone.
+   */
   private void takeExisting(Row key) {
     if (replaying && layout.shared(key)) {
       throw new DivergedException(PositionResolver.AMBIGUOUS_KEY);
     }
-    if (replaying || (mode.keepsTombstones() && !layout.shared(key))) {
+    if (upserts() && !mode.appendOnly() && !layout.shared(key)) {
+      mode.onUpdate(new Replaced(key, batch.take(key, true)), false);
+    } else if (replaying || (mode.keepsTombstones() && !layout.shared(key))) {
       batch.take(key, true);
     }
   }

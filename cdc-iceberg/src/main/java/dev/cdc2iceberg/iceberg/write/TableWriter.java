@@ -278,6 +278,12 @@ public final class TableWriter {
     }
   }
 
+  /** From now on an insert replaces any row with its key, and a missing key is no error. */
+  public void upserting() {
+    flush();
+    buffer.upserting();
+  }
+
   /**
    * Lets commits build on other engines' writes. Only for tables whose rows do not depend on an
    * offset.
@@ -325,7 +331,6 @@ public final class TableWriter {
     }
   }
 
-  /** Returns the estimates of which changes would be slow. */
   public WriteCost cost() {
     return cost;
   }
@@ -338,16 +343,12 @@ public final class TableWriter {
 
   /** About how much heap {@link #flush} would free. */
   public long bufferedBytes() {
-    return buffer.bytes() + pendingDeleteBytes();
-  }
-
-  private long pendingDeleteBytes() {
-    return resolver == null ? 0 : resolver.bytes();
+    return buffer.bytes() + (resolver == null ? 0 : resolver.bytes());
   }
 
   /** Frees heap by writing buffered rows to uncommitted files. Their deletes may stay buffered. */
   public void spill() {
-    flush(pendingDeleteBytes() < buffer.bytes());
+    flush(bufferedBytes() < 2 * buffer.bytes());
   }
 
   /** Writes all buffered rows to uncommitted files, and resolves all deletes to positions. */
