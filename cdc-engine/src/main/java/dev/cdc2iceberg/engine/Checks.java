@@ -66,6 +66,7 @@ final class Checks {
 
   private static void pipeline(
       Settings settings, Source source, Lake lake, List<Finding> findings) {
+    source.feed().ifPresent(feed -> findings.addAll(feed.sample()));
     Selection selection = source.select(Source.Purpose.STREAM);
     PipelineState state = PipelineState.read(lake.control());
     findings.addAll(Preconditions.choice(settings, selection, state, lake));

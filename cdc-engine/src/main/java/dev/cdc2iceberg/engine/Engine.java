@@ -104,6 +104,9 @@ public final class Engine {
 
   /** Copies the chosen tables, or those of them that match the globs. */
   public CopyReport snapshot(List<String> globs, boolean createSlot) {
+    if (settings.source().connection().feed() != null) {
+      return with((source, lake) -> snapshotOfFeed(source, lake, globs));
+    }
     try {
       return with(
           (source, lake) ->
@@ -121,6 +124,17 @@ public final class Engine {
     } catch (Failure failure) {
       throw createSlot ? withSlotWarning(failure) : failure;
     }
+  }
+
+  private CopyReport snapshotOfFeed(Source source, Lake lake, List<String> globs) {
+    if (source.feed().orElseThrow().rereads()) {
+      throw Failure.user(
+          "snapshot cannot work with Kafka, as it has no connection to the database. Have the connector take a snapshot, which replicate then mirrors.");
+    }
+    if (!globs.isEmpty()) {
+      throw Failure.user("A connector takes its snapshot of all tables. Leave out --table.");
+    }
+    return Snapshotter.restartFeed(settings, source, lake, progress);
   }
 
   /** Empty if no daemon is running. */
@@ -202,6 +216,10 @@ public final class Engine {
   }
 
   private Verifier.Result compare(Source source, Lake lake, List<String> globs) {
+    if (source.feed().isPresent()) {
+      throw Failure.user(
+          "verify cannot work with this source, which gives events but cannot be queried. Compare the rows in a query engine instead.");
+    }
     Finding.require(source.check(Source.Purpose.COPY));
     Selection selection = source.select(Source.Purpose.COPY);
     List<TableName> names = narrow(selection, globs);

@@ -1,5 +1,6 @@
 package dev.cdc2iceberg.engine;
 
+import dev.cdc2iceberg.error.Failure;
 import dev.cdc2iceberg.report.Finding;
 import dev.cdc2iceberg.report.SlotReport;
 import dev.cdc2iceberg.settings.SourceSettings;
@@ -65,6 +66,10 @@ public final class Slots {
 
   private SlotReport with(Function<Source, SlotReport> command) {
     try (Source source = Sources.of(settings)) {
+      if (source.feed().isPresent()) {
+        throw Failure.user(
+            "slot cannot work with this source: any slot is its connector's. Manage it in the database.");
+      }
       return command.apply(source);
     }
   }

@@ -64,7 +64,8 @@ record Status(
 
   static StatusReport read(Settings settings, Source source, Lake lake) {
     // Before the state: a daemon that commits in between would make that look like a lost position.
-    Reader reader = Reader.of(source);
+    // A feed does not know who reads it.
+    Reader reader = source.feed().isPresent() ? null : Reader.of(source);
     ControlTable control = lake.control();
     PipelineState state = PipelineState.read(control);
     Source.Log log = source.log();
@@ -78,7 +79,9 @@ record Status(
             StoredProgress.read(control));
     return new StatusReport(
         settings.name(),
-        state.position(),
+        state.position() == null || source.feed().isEmpty()
+            ? state.position()
+            : log.position(state.position()).text(),
         status.lagBytes(),
         reader == null ? null : reader.alive(),
         (reader == null || source.retention().isEmpty()) ? null : reader.hasLog(),

@@ -5,6 +5,7 @@ import dev.cdc2iceberg.memory.MemoryBudget;
 import dev.cdc2iceberg.pipeline.apply.ChangeApplier;
 import dev.cdc2iceberg.pipeline.apply.TableApplier;
 import dev.cdc2iceberg.pipeline.backlog.Backlog;
+import dev.cdc2iceberg.pipeline.table.Descendants;
 import dev.cdc2iceberg.pipeline.table.Phase;
 import dev.cdc2iceberg.pipeline.table.ReplicatedTable;
 import dev.cdc2iceberg.pipeline.table.TableRegistry;
@@ -20,6 +21,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +40,7 @@ final class ChangeRouter implements ChangeApplier.Owner {
   private final ChangeApplier applier;
   private final Runnable cut;
   private final Consumer<String> marks;
+  private final BiConsumer<Change.OfFeed, Instant> feed;
   private final List<Change.OfTable> held = new ArrayList<>();
 
   /** The tables that could not be diverted since the last cut. */
@@ -55,8 +58,15 @@ final class ChangeRouter implements ChangeApplier.Owner {
    *
    * @param cut commits up to {@link #lastCut}
    * @param marks is given the token of each mark, at the end of its transaction
+   * @param feed is given these changes in their turn, with the source's time
    */
-  ChangeRouter(TableRegistry tables, Position.Timed from, Runnable cut, Consumer<String> marks) {
+  ChangeRouter(
+      TableRegistry tables,
+      Position.Timed from,
+      Runnable cut,
+      Consumer<String> marks,
+      BiConsumer<Change.OfFeed, Instant> feed) {
+    this.feed = feed;
     this.tables = tables;
     this.lastCut = from;
     this.cut = cut;
@@ -100,7 +110,7 @@ final class ChangeRouter implements ChangeApplier.Owner {
    */
   boolean mend(TableName table, List<Change.OfTable> changes) {
     if (changes.stream().anyMatch(applier::isSlow)) {
-      if (commitFirst(tables.withDescendants(table)) && applier.applier(table) != null) {
+      if (commitFirst(Descendants.of(table, tables.all())) && applier.applier(table) != null) {
         tables.divert(table, "mending it needs its key index");
         if (tables.get(table).phase() instanceof Phase.CatchingUp phase) {
           phase.work().replay().index(table);
@@ -152,7 +162,9 @@ final class ChangeRouter implements ChangeApplier.Owner {
 
   private void applyHeld() {
     for (Change.OfTable change : held) {
-      if (change instanceof Change.ResyncRequired) {
+      if (change instanceof Change.ResyncRequired
+          || change instanceof Change.CopyBegin
+          || change instanceof Change.Stop) {
         commitFirst(List.of(change.table()));
       } else if (change.awaitsMark() && applier.applier(change.table()) != null) {
         divert(change);
@@ -160,13 +172,19 @@ final class ChangeRouter implements ChangeApplier.Owner {
         divert(change);
       }
     }
-    held.forEach(applier::apply);
+    for (Change.OfTable change : held) {
+      if (change instanceof Change.OfFeed ofFeed) {
+        feed.accept(ofFeed, transaction.time());
+      } else {
+        applier.apply(change);
+      }
+    }
     held.clear();
     heldBytes = 0;
   }
 
   private void divert(Change.OfTable change) {
-    if (commitFirst(tables.withDescendants(change.table()))
+    if (commitFirst(Descendants.of(change.table(), tables.all()))
         && applier.applier(change.table()) != null) {
       tables.divert(
           change.table(),

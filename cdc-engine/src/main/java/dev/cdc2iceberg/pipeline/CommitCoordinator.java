@@ -22,6 +22,8 @@ import dev.cdc2iceberg.report.Finding;
 import dev.cdc2iceberg.report.FindingGroup;
 import dev.cdc2iceberg.report.PipelineReport;
 import dev.cdc2iceberg.report.Progress;
+import dev.cdc2iceberg.row.TableName;
+import dev.cdc2iceberg.source.EventFeed;
 import dev.cdc2iceberg.source.Position;
 import dev.cdc2iceberg.source.RateLimit;
 import dev.cdc2iceberg.util.Parallel;
@@ -85,7 +87,13 @@ final class CommitCoordinator {
     Position.Timed cut = router.lastCut();
     control.confirm(workspace.owner());
     systemTables.commit();
+    announceLoaded();
     List<Long> changes = router.commit();
+    for (ReplicatedTable table : loaded()) {
+      table.finishLoad(cut.time());
+      LOG.info("Copied {}: {} rows", table.name, table.mirror().orElseThrow().rows());
+      table.mirror().orElseThrow().purgeOrWarn();
+    }
     Parallel.forEach(tables.backlogs(), Parallel.REQUESTS, Backlog::seal);
     if (cut.position().reached(resume().orElseThrow().position())) {
       resume = cut;
@@ -104,6 +112,34 @@ final class CommitCoordinator {
           (System.nanoTime() - start) / 1_000_000,
           cut.time());
     }
+  }
+
+  private List<ReplicatedTable> loaded() {
+    return tables.where(
+        table -> table.phase() instanceof Phase.Loading phase && phase.copy().whole());
+  }
+
+  /**
+   * Adds the streamed copies that this cut will commit to the saved state. After a crash, only a
+   * copy's id there tells that it was committed.
+   */
+  private void announceLoaded() {
+    List<ReplicatedTable> unsaved =
+        loaded().stream().filter(table -> !savedCopies.contains(table.phase().copyId())).toList();
+    if (!unsaved.isEmpty()) {
+      saved =
+          StoredState.write(
+              StoredState.read(saved).with(unsaved.stream().map(ReplicatedTable::entry).toList()));
+      control.save(workspace.owner(), saved);
+    }
+  }
+
+  /** See {@link EventFeed#rewind}. Call it before the first save. */
+  void rewind(EventFeed feed, List<Position> resumed) {
+    Position.Timed from = resume().orElseThrow();
+    Set<TableName> known =
+        tables.all().stream().map(table -> table.name).collect(Collectors.toSet());
+    resume = new Position.Timed(feed.rewind(from.position(), known, resumed), from.time());
   }
 
   /**
@@ -131,7 +167,7 @@ final class CommitCoordinator {
     String state =
         StoredState.write(
             new PipelineState(
-                resume == null ? null : resume.position().text(),
+                resume == null ? null : resume.position().fullText(),
                 resume == null ? null : resume.time().toString(),
                 entries,
                 null));

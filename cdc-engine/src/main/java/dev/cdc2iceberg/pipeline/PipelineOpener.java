@@ -17,7 +17,6 @@ import dev.cdc2iceberg.report.Finding;
 import dev.cdc2iceberg.report.FindingGroup;
 import dev.cdc2iceberg.row.TableName;
 import dev.cdc2iceberg.settings.Settings;
-import dev.cdc2iceberg.settings.TablePatterns;
 import dev.cdc2iceberg.source.Position;
 import dev.cdc2iceberg.source.Selection;
 import dev.cdc2iceberg.source.Source;
@@ -129,7 +128,8 @@ final class PipelineOpener {
   /**
    * Takes the pipeline.
    *
-   * @param overGap whether to start afresh, rather than fail, if the log cannot be carried on from
+   * @param overGap whether to start afresh, rather than fail, if the log cannot be carried on from.
+   *     A feed then always does.
    * @param suspects see {@link Recovery#run}
    */
   CommitCoordinator open(PipelineLock claim, boolean overGap, Map<TableName, Integer> suspects) {
@@ -161,7 +161,7 @@ final class PipelineOpener {
     if (purpose == Purpose.STREAM) {
       source.retention().ifPresent(slot -> slot.publish(selection.accepted()));
       resume =
-          gap.isPresent()
+          gap.isPresent() || (overGap && source.feed().isPresent())
               ? new Position.Timed(log.start(), Instant.now())
               : new Position.Timed(
                   position.orElseThrow(), Instant.parse(Objects.requireNonNull(saved.time())));
@@ -180,21 +180,21 @@ final class PipelineOpener {
     TableRegistry tables = pipeline.tables;
     new Recovery(pipeline, saved, gap.orElse(null)).run(suspects);
     pipeline.requests.hold(control.requests());
-    TablePatterns include = new TablePatterns(settings.source().tables());
-    TablePatterns exclude = new TablePatterns(settings.source().exclude());
+
     // A table that is gone from the source stays until the stream has given its last changes.
     tables
         .where(
             table ->
-                !(table.phase() instanceof Phase.Dropped)
-                    && ((!include.isEmpty() && !include.matches(table.name))
-                        || exclude.matches(table.name)))
+                !(table.phase() instanceof Phase.Dropped) && !settings.source().chooses(table.name))
         .forEach(table -> tables.drop(table, workspace.clock().instant()));
     Set<TableName> active =
         tables.all().stream()
             .filter(table -> !table.resting() && !(table.phase() instanceof Phase.Waiting))
             .map(table -> table.name)
             .collect(Collectors.toCollection(HashSet::new));
+    if (source.feed().isPresent()) {
+      return pipeline;
+    }
     if (!overGap && Renames.suspected(tables, selection, settings.mirrors())) {
       // The first survey admits the new names, by when the stream has told which are renamed
       // tables.

@@ -19,11 +19,14 @@ import dev.cdc2iceberg.pipeline.table.TableRegistry;
 import dev.cdc2iceberg.pipeline.table.TableWriteException;
 import dev.cdc2iceberg.report.TableState;
 import dev.cdc2iceberg.row.TableName;
+import dev.cdc2iceberg.source.EventFeed;
 import dev.cdc2iceberg.source.FollowedTable;
+import dev.cdc2iceberg.source.Position;
 import dev.cdc2iceberg.source.SourceTable;
 import dev.cdc2iceberg.source.transform.NewlyHiddenColumns;
 import dev.cdc2iceberg.util.Parallel;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -45,6 +48,9 @@ final class Recovery {
   private final PipelineState saved;
   private final @Nullable String gap;
   private final Instant now;
+
+  /** The positions of a feed's tables that go on after a stop or an unfinished copy. */
+  private final List<Position> resumed = new ArrayList<>();
 
   /** The gap says why the tables' positions are of no use, if so. */
   Recovery(CommitCoordinator pipeline, PipelineState saved, @Nullable String gap) {
@@ -81,6 +87,7 @@ final class Recovery {
     forgetHiddenValues(mirrors);
     Map<List<FileRange>, CatchUp> catchUps = new HashMap<>();
     mirrors.forEach((entry, mirror) -> restore(entry, mirror, catchUps));
+    workspace.source().feed().ifPresent(feed -> pipeline.rewind(feed, resumed));
     suspects.keySet().stream()
         .filter(name -> tables.find(name) != null)
         .forEach(name -> tables.divert(name, "a write to its Iceberg table failed"));
@@ -150,6 +157,13 @@ final class Recovery {
 
   private void restore(
       PipelineState.Entry entry, Mirror mirror, Map<List<FileRange>, CatchUp> catchUps) {
+    Optional<EventFeed> feed = workspace.source().feed();
+    if (feed.isPresent()
+        && entry.state() != TableState.CATCHING_UP
+        && saved.stateOf(entry, mirror) != TableState.STREAMING) {
+      restoreIdle(feed.get(), entry, mirror);
+      return;
+    }
     if (entry.state() == TableState.STOPPED || entry.state() == TableState.DROPPED) {
       add(entry, resting(entry), mirror);
       return;
@@ -165,6 +179,31 @@ final class Recovery {
           mirror);
       return;
     }
+    carryOn(entry, mirror, catchUps);
+  }
+
+  /**
+   * A feed's table that was not streaming goes on from its own position, if its events still exist.
+   */
+  private void restoreIdle(EventFeed feed, PipelineState.Entry entry, Mirror mirror) {
+    boolean copying = entry.state() == TableState.COPYING;
+    if (!workspace.settings().source().chooses(entry.source()) || (!feed.rereads() && !copying)) {
+      add(entry, resting(entry), mirror);
+    } else if (mirror.checkpoint().isEmpty()) {
+      // The stream brings it in again.
+      return;
+    } else if (!feed.rereads() && entry.reason() != null) {
+      tables.recopy(add(entry, new Phase.Copied(), mirror), "its snapshot was interrupted", now);
+    } else {
+      carryOn(entry, mirror, new HashMap<>());
+      if (tables.get(entry.source()).phase() instanceof Phase.Streaming phase) {
+        resumed.add(phase.applier().position());
+      }
+    }
+  }
+
+  private void carryOn(
+      PipelineState.Entry entry, Mirror mirror, Map<List<FileRange>, CatchUp> catchUps) {
     ReplicatedTable table = add(entry, new Phase.Copied(), mirror);
     Optional<String> loss = loss(entry, mirror);
     if (loss.isPresent()) {

@@ -60,6 +60,7 @@ final class ReplicationLoop implements AutoCloseable {
   private final Workers workers = new Workers();
   private final MaintenanceScheduler maintenance;
   private final MetadataScheduler metadata;
+  private final FeedTables feedTables;
   private final ChangeRouter router;
   private final ChangeStream stream;
   private final Surveyor surveyor;
@@ -88,7 +89,8 @@ final class ReplicationLoop implements AutoCloseable {
     this.metadata = new MetadataScheduler(pipeline);
     this.surveyor = new Surveyor(workspace, stream, workers, metadata.comments);
     this.renames = new Renames(pipeline, goal != Goal.RECONCILE);
-    this.router = new ChangeRouter(tables, from, this::cut, surveyor::marked);
+    this.feedTables = new FeedTables(pipeline, stream, workers);
+    this.router = new ChangeRouter(tables, from, this::cut, surveyor::marked, feedTables::accept);
     CopyContext copying = pipeline.copyContext(display, ChunkExecutor.local());
     this.copies =
         new CopyScheduler(
@@ -237,6 +239,12 @@ final class ReplicationLoop implements AutoCloseable {
   /** The stream has come to where the survey was taken, so what it found is now true here too. */
   private void conclude(Survey survey) {
     progress.close();
+    if (workspace.source().feed().isPresent()) {
+      if (surveyor.concluded() == 1) {
+        feedTables.caughtUp();
+      }
+      return;
+    }
     if (renames.contests(survey.selection())) {
       return;
     }

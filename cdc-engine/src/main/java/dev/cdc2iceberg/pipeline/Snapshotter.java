@@ -71,6 +71,24 @@ public final class Snapshotter {
     }
   }
 
+  /** Starts a feed's connector without offsets, and returns once its snapshot is committed. */
+  public static CopyReport restartFeed(
+      Settings settings, Source source, Lake lake, Progress progress) {
+    PipelineOpener opener =
+        new PipelineOpener(
+            settings, Environment.beside(source, settings), source, lake, Purpose.STREAM);
+    try (PipelineLock claim = new PipelineLock(settings)) {
+      CommitCoordinator pipeline = opener.open(claim, true, Map.of());
+      try (ReplicationLoop loop =
+          new ReplicationLoop(pipeline, progress, List.of(), ReplicationLoop.Goal.CATCH_UP)) {
+        loop.run(() -> false);
+      }
+      return report(List.copyOf(pipeline.tables.all()), true);
+    } catch (TableWriteException failure) {
+      throw failure.failure();
+    }
+  }
+
   /** Catches up, and carries out the requests of {@code verify --repair} that need no new copy. */
   public static void mend(Settings settings, Source source, Lake lake, Progress progress) {
     PipelineOpener opener =

@@ -2,6 +2,7 @@ package dev.cdc2iceberg.settings;
 
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -10,8 +11,29 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ssh null to connect directly
  * @param debezium the user's own settings for the connector
+ * @param feed null unless the source is a stock connector or Kafka
  */
-public record ConnectionSettings(Tls tls, @Nullable Ssh ssh, Map<String, String> debezium) {
+public record ConnectionSettings(
+    Tls tls, @Nullable Ssh ssh, Map<String, String> debezium, @Nullable Feed feed) {
+  /** For a database that is read natively. */
+  public ConnectionSettings(Tls tls, @Nullable Ssh ssh, Map<String, String> debezium) {
+    this(tls, ssh, debezium, null);
+  }
+
+  /**
+   * Where Debezium's events come from.
+   *
+   * @param connector the class of a stock connector; empty for Kafka
+   * @param topics globs
+   * @param kafka the properties of the consumer and its converters
+   */
+  public record Feed(String connector, List<String> topics, Map<String, String> kafka) {
+    /** Leaves out the properties, which may hold secrets. */
+    @Override
+    public String toString() {
+      return connector + topics;
+    }
+  }
 
   /** In rising order of strictness. */
   public enum TlsMode {

@@ -18,7 +18,11 @@ public record Reloading(Settings settings, List<String> needRestart) {
     List<String> names = new ArrayList<>();
     compare(names, "name", old.pipeline(), next.pipeline());
     compare(names, "source.url, user or password", old.address(), next.address());
-    compare(names, "source.tls, ssh or debezium", old.connection(), next.connection());
+    compare(
+        names,
+        "source.tls, ssh, debezium, connector, topics or kafka",
+        old.connection(),
+        next.connection());
     compare(names, "source.slot", old.slot(), next.slot());
     compare(names, "source.publication", old.publication(), next.publication());
     compare(names, "source.generated-columns", old.generatedColumns(), next.generatedColumns());

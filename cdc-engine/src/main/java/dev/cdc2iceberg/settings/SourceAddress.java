@@ -19,6 +19,10 @@ public record SourceAddress(
     String user,
     String password,
     Map<String, String> parameters) {
+  public static final String KAFKA = "kafka";
+
+  /** The scheme of a stock connector, whose settings say where it connects. */
+  public static final String CONNECTOR = "connector";
 
   /** Safe to print: neither the password nor the parameters. */
   @Override

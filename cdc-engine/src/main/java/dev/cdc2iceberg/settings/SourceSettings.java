@@ -1,5 +1,6 @@
 package dev.cdc2iceberg.settings;
 
+import dev.cdc2iceberg.row.TableName;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -58,6 +59,12 @@ public record SourceSettings(
         false,
         null,
         RefreshSettings.NONE);
+  }
+
+  /** Whether the globs leave the table in. */
+  public boolean chooses(TableName table) {
+    return (tables.isEmpty() || new TablePatterns(tables).matches(table))
+        && !new TablePatterns(exclude).matches(table);
   }
 
   /** These settings for the replica that copies and {@code verify} read. It has none of its own. */

@@ -28,7 +28,8 @@ public final class TablePatterns {
     this.patterns = globs.stream().map(TablePatterns::compile).toList();
   }
 
-  static Pattern compile(String glob) {
+  /** Returns the pattern of one glob. */
+  public static Pattern compile(String glob) {
     return COMPILED.computeIfAbsent(glob, TablePatterns::translate);
   }
 

@@ -163,6 +163,32 @@ public sealed interface Change {
    */
   record Incomplete(TableName table, String reason) implements Explained {}
 
+  /** What only an {@link EventFeed} sends. */
+  sealed interface OfFeed extends OfTable {}
+
+  /**
+   * The table starts over without rows, and its next changes make up its copy. The stream goes on
+   * following it only if it is {@link ChangeStream#attach attached} before the next poll.
+   *
+   * @param snapshot false if the table is merely new to the stream, so that no mirror may be
+   *     replaced
+   */
+  record CopyBegin(FollowedTable start, boolean snapshot) implements OfFeed {
+    @Override
+    public TableName table() {
+      return start.table().name();
+    }
+  }
+
+  /** The copy is whole. */
+  record CopyEnd(TableName table) implements OfFeed {}
+
+  /** The stream skips the table until its next copy. The message gives the cause and the fix. */
+  record Stop(TableName table, String message) implements OfFeed {}
+
+  /** A record that is no change event. Neither text quotes it, as it may hold masked values. */
+  record Unreadable(TableName table, String where, String reason) implements OfFeed {}
+
   /** All rows are gone. */
   record Truncate(TableName table) implements OfTable {}
 

@@ -27,6 +27,11 @@ public interface Position {
   /** Serializes it for the Iceberg table's properties. Later releases must parse this. */
   String text();
 
+  /** Like {@link #text}, with anything bulky that only the pipeline's own position must keep. */
+  default String fullText() {
+    return text();
+  }
+
   /** A position, with the source's time at it. */
   record Timed(Position position, Instant time) {}
 }

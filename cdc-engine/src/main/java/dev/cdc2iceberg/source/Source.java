@@ -117,6 +117,11 @@ public interface Source extends AutoCloseable {
     return Optional.empty();
   }
 
+  /** Present if the source is a stream of events alone, whose tables and copies come with it. */
+  default Optional<EventFeed> feed() {
+    return Optional.empty();
+  }
+
   /** Positions in the change log, such as the WAL or the binlog. */
   interface Log {
     /** Whether the server has a log for this pipeline now, without a call of {@link #start}. */

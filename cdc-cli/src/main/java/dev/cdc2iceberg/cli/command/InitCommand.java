@@ -32,7 +32,7 @@ final class InitCommand implements Action {
     CommonOptions options = context.options();
     ConfigTemplate template = ConfigTemplate.of(from, options.source, options.warehouse);
     template.choose(options.flags(), Path.of("").toAbsolutePath());
-    if (from == null) {
+    if (from == null && !template.readsKafka()) {
       InitSurvey.inspect(context, template);
     } else {
       context.terminal().log("The database was not looked at. `check` does that.");

@@ -32,18 +32,7 @@ public final class ConfigTemplate {
       name = %s
 
       source {
-        url = %s
-
-        # From the environment, as are PGPASSWORD and MYSQL_PWD. Or: password-file = "/run/secrets/db-password"
-        password = ${?DB_PASSWORD}
-
-        # Globs over schema.table. Empty lists mirror every user table.
-        tables = %s
-        exclude = %s%s
-
-        # A remote host must offer TLS. Its certificate is checked against this CA file, or else Java's trust store.
-        # tls.ca-file = "server-ca.pem"
-        # Or, to encrypt without checking the certificate: tls.mode = require
+      %s
       }
 
       # A local folder gets a SQLite catalog inside it. A bucket needs iceberg.catalog.
@@ -60,8 +49,23 @@ public final class ConfigTemplate {
       # state-dir = "./state"
       %s""";
 
+  private static final String DATABASE =
+      """
+      url = %s
+
+      # From the environment, as are PGPASSWORD and MYSQL_PWD. Or: password-file = "/run/secrets/db-password"
+      password = ${?DB_PASSWORD}
+
+      # Globs over schema.table. Empty lists mirror every user table.
+      tables = %s
+      exclude = %s%s
+
+      # A remote host must offer TLS. Its certificate is checked against this CA file, or else Java's trust store.
+      # tls.ca-file = "server-ca.pem"
+      # Or, to encrypt without checking the certificate: tls.mode = require""";
+
   private static final String GENERATED =
-      "\n  # On PostgreSQL 18, mirror stored generated columns too.\n  generated-columns = true";
+      "\n# On PostgreSQL 18, mirror stored generated columns too.\ngenerated-columns = true";
 
   final List<String> tables = new ArrayList<>();
   final List<String> exclude = new ArrayList<>();
@@ -69,6 +73,11 @@ public final class ConfigTemplate {
   private final List<String> leftOut = new ArrayList<>();
   private final List<String> unresolved = new ArrayList<>();
   @Nullable SourceAddress source;
+
+  /** The lines of the source block for a stock connector or Kafka. */
+  final List<String> feedSettings = new ArrayList<>();
+
+  String topics = "*.*.*";
   String name = "";
   String warehouse = "./lake";
   boolean hasCatalog;
@@ -78,13 +87,18 @@ public final class ConfigTemplate {
   public static ConfigTemplate of(
       @Nullable String importFrom, @Nullable String url, @Nullable String warehouse) {
     ConfigTemplate template = new ConfigTemplate();
+    SourceAddress given =
+        url == null ? null : SourceUrl.parse(url, why -> Failure.user("--source " + why));
+    template.source = given;
     if (importFrom != null) {
       new DebeziumImport(local("--from", importFrom), template).run();
     }
-    if (url != null) {
-      template.source = SourceUrl.parse(url, why -> Failure.user("--source " + why));
+    if (given != null && !template.readsKafka() && !template.feedSettings.isEmpty()) {
+      throw Failure.user(
+          "--source names a database that is read natively, and --from another connector. Leave one out.");
     }
-    if (template.source == null) {
+    template.source = given == null ? template.source : given;
+    if (template.source == null && template.feedSettings.isEmpty()) {
       throw Failure.user(
           "init needs a database. Pass --source "
               + SourceUrl.EXAMPLE
@@ -206,9 +220,8 @@ public final class ConfigTemplate {
   }
 
   public String text() {
-    SourceAddress address = Objects.requireNonNull(source);
     String word =
-        (name.isEmpty() ? address.database() : name)
+        (name.isEmpty() && source != null ? source.database() : name)
             .toLowerCase(Locale.ROOT)
             .replaceAll("[^a-z0-9_]", "_");
     return TEMPLATE.formatted(
@@ -217,12 +230,37 @@ public final class ConfigTemplate {
             word.isEmpty()
                 ? "cdc2iceberg"
                 : word.substring(0, Math.min(word.length(), SettingsReader.NAME_LENGTH))),
-        ConfigUtil.quoteString(url(address)),
-        list(tables),
-        list(exclude),
-        address.scheme().startsWith("postgres") && !adopted ? GENERATED : "",
+        sourceBlock().indent(2).stripTrailing(),
         ConfigUtil.quoteString(warehouse),
         lines.isEmpty() ? "" : "\n" + String.join("\n", lines).strip() + "\n");
+  }
+
+  /** Whether the source is a Kafka cluster. */
+  public boolean readsKafka() {
+    return source != null && source.scheme().equals(SourceAddress.KAFKA);
+  }
+
+  private String sourceBlock() {
+    SourceAddress address = source;
+    if (address != null && !readsKafka()) {
+      return DATABASE.formatted(
+          ConfigUtil.quoteString(url(address)),
+          list(tables),
+          list(exclude),
+          address.scheme().startsWith("postgres") && !adopted ? GENERATED : "");
+    }
+    List<String> block =
+        new ArrayList<>(List.of("# docs/debezium.md says what holds for this source."));
+    if (address != null) {
+      block.add(
+          "url = " + ConfigUtil.quoteString("kafka://" + address.host() + ":" + address.port()));
+      block.add("topics = " + list(List.of(topics)));
+      block.add(
+          "# TLS and SASL take the consumer's own properties, as in: kafka.security.protocol = SSL");
+    }
+    block.addAll(feedSettings);
+    block.addAll(List.of("tables = " + list(tables), "exclude = " + list(exclude)));
+    return String.join("\n", block);
   }
 
   private String preamble() {

@@ -32,7 +32,7 @@ final class DebeziumImport {
   /** The transforms that are known to drop and mask nothing. */
   private static final Pattern HARMLESS_TRANSFORM =
       Pattern.compile(
-          "(io\\.debezium|org\\.apache\\.kafka)\\..*\\.(ExtractNewRecordState|ByLogicalTableRouter|ToLogicalTopicRouter|RegexRouter|TimestampRouter"
+          "(io\\.debezium|org\\.apache\\.kafka)\\..*\\.(ExtractNewRecordState|ExtractNewDocumentState|ByLogicalTableRouter|ToLogicalTopicRouter|RegexRouter|TimestampRouter"
               + "|PartitionRouting|InsertField|InsertHeader|TimezoneConverter|ExtractChangedRecordState|SetSchemaMetadata)(\\$\\w+)?");
 
   private final Path file;
@@ -46,11 +46,24 @@ final class DebeziumImport {
   }
 
   void run() {
-    source();
-    template.name = take("topic.prefix").or(() -> take("name")).orElse("");
+    String connector = take("connector.class").orElse("");
+    if (!connector.matches("([\\w$]+\\.)*[\\w$]+") || connector.endsWith("SinkConnector")) {
+      throw Failure.user(
+          file
+              + " has no connector.class of a source connector. Pass the source connector's settings.");
+    }
+    template.name = remaining.getOrDefault("topic.prefix", remaining.getOrDefault("name", ""));
     remaining.remove("name");
-    publication();
-    new DebeziumFilters(remaining, template).run();
+    if (template.readsKafka()) {
+      new FeedImport(remaining, template).readTopics();
+    } else if (connector.matches("(?i).*(postgres|mysql|mariadb).*")) {
+      remaining.remove("topic.prefix");
+      source(connector.toLowerCase(Locale.ROOT).contains("postgres"));
+      publication();
+      new DebeziumFilters(remaining, template).run();
+    } else {
+      new FeedImport(remaining, template).runConnector(connector);
+    }
     sink();
     remaining.forEach(
         (key, value) -> {
@@ -107,14 +120,7 @@ final class DebeziumImport {
     return remaining.getOrDefault(key, "").contains("${") ? otherwise : take(key).orElse(otherwise);
   }
 
-  private void source() {
-    String connector = take("connector.class").orElse("").toLowerCase(Locale.ROOT);
-    if (!connector.matches(".*(postgres|mysql|mariadb).*")) {
-      throw Failure.user(
-          file
-              + " has no connector.class for PostgreSQL, MySQL or MariaDB. Pass the source connector's settings.");
-    }
-    boolean postgres = connector.contains("postgres");
+  private void source(boolean postgres) {
     for (String needed : List.of("database.hostname", "database.user")) {
       if (remaining.getOrDefault(needed, "").isEmpty()) {
         template.leaveOut(needed, "it is missing, so correct source.url");

@@ -54,7 +54,7 @@ public final class SettingsReader {
         values.get("commit.interval").duration(),
         copy(),
         new AuditSettings(
-            values.get("audit.enabled").flag(),
+            values.get("audit.enabled").flag() && !new FeedReader(values).applies(),
             values.get("audit.interval").duration(),
             values.get("audit.max-percent").integer(1, 100)),
         values.stateDir(LakeReader.read(values).warehouse()),
@@ -78,11 +78,33 @@ public final class SettingsReader {
   /** The source alone, for commands that need no warehouse. */
   public SourceSettings source() {
     String name = slotName(values.get("name"), NAME_LENGTH);
+    FeedReader feed = new FeedReader(values);
+    SourceSettings.Endpoint endpoint =
+        feed.applies()
+            ? new SourceSettings.Endpoint(
+                feed.address(), feed.connection(givenPassword().orElse("")))
+            : database();
+    SourceAddress url = endpoint.address();
+    return new SourceSettings(
+        name,
+        url,
+        endpoint.connection(),
+        values.get("source.tables").texts(),
+        values.excluded(),
+        MirrorsReader.insertOnly(values, Sources.provider(url)),
+        slotName(values.get("source.slot"), SLOT_LENGTH),
+        values.get("source.publication").text(),
+        values.get("source.harmless-statements").texts(),
+        values.get("source.generated-columns").flag(),
+        feed.applies() ? null : replica(address()),
+        MirrorsReader.refresh(values));
+  }
+
+  private SourceSettings.Endpoint database() {
     SourceAddress url = address();
     ConnectionReader reader = new ConnectionReader(values, url);
     ConnectionSettings connection = reader.read();
-    return new SourceSettings(
-        name,
+    return new SourceSettings.Endpoint(
         new SourceAddress(
             url.scheme(),
             url.host(),
@@ -91,16 +113,7 @@ public final class SettingsReader {
             url.user(),
             url.password(),
             reader.parameters()),
-        connection,
-        values.get("source.tables").texts(),
-        values.excluded(),
-        MirrorsReader.insertOnly(values, Sources.provider(url)),
-        slotName(values.get("source.slot"), SLOT_LENGTH),
-        values.get("source.publication").text(),
-        values.get("source.harmless-statements").texts(),
-        values.get("source.generated-columns").flag(),
-        replica(url),
-        MirrorsReader.refresh(values));
+        connection);
   }
 
   private SourceSettings.@Nullable Endpoint replica(SourceAddress source) {
@@ -171,17 +184,22 @@ public final class SettingsReader {
   }
 
   private String password(SourceAddress url) {
+    return givenPassword()
+        .orElseGet(
+            () -> url.password().isEmpty() ? values.ambientPassword(url.scheme()) : url.password());
+  }
+
+  private Optional<String> givenPassword() {
     Setting password = values.get("source.password");
     Setting file = values.get("source.password-file");
     if (!file.isSet()) {
-      return password.isSet()
-          ? password.verbatim()
-          : url.password().isEmpty() ? values.ambientPassword(url.scheme()) : url.password();
+      return password.isSet() ? Optional.of(password.verbatim()) : Optional.empty();
     }
     if (password.isSet()) {
       throw file.invalid("and source.password are both set. Keep one.");
     }
-    return LocalFiles.read(file.path(), "source.password-file").replaceFirst("[\r\n]+\\z", "");
+    return Optional.of(
+        LocalFiles.read(file.path(), "source.password-file").replaceFirst("[\r\n]+\\z", ""));
   }
 
   private MaintenanceSettings maintenance() {

@@ -68,7 +68,7 @@ public final class StatusView {
     Boolean alive = report.daemonAlive();
     text.add(
         alive == null
-            ? "the source could not be asked whether a daemon is running."
+            ? "the source did not tell whether a daemon is running."
             : alive ? "a daemon is running." : "no daemon is running.");
     Boolean slot = report.slotExists();
     if (slot != null) {

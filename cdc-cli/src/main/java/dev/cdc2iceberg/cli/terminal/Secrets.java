@@ -26,10 +26,12 @@ public final class Secrets {
   private static final String MASK = "***";
   private static final Pattern CREDENTIAL_NAME =
       Pattern.compile(
-          "(?i)passw|secret|token|credential|authorization|connection-string|apikey|[-._]key\\b");
+          "(?i)passw|secret|token|credential|authorization|connection[-.]string|jaas|user\\.info|apikey|[-._]key\\b");
   private static final Pattern ORDINARY = Pattern.compile(".{0,5}|\\p{Lu}?\\p{Ll}{1,11}");
   private static final Pattern IN_USER_INFO = Pattern.compile("(://[^\\s/:@]*:)[^\\s/]+(?=@)");
   private static final Pattern IN_PROPERTY = Pattern.compile("(?i)(password=)[^\\s&]+");
+
+  private static final Pattern IN_JAAS = Pattern.compile("(?i)(?:password|secret)=\"([^\"]+)\"");
 
   /** Longest first, so that a secret inside another leaves nothing of the longer one. */
   private final Set<String> known =
@@ -55,6 +57,8 @@ public final class Secrets {
     Optional.ofNullable(source.connection().ssh()).ifPresent(ssh -> add(ssh.keyPassword(), source));
     credentials(source.connection().debezium()).forEach(secret -> add(secret, source));
     credentials(source.address().parameters()).forEach(secret -> add(secret, source));
+    Optional.ofNullable(source.connection().feed())
+        .ifPresent(feed -> credentials(feed.kafka()).forEach(secret -> add(secret, source)));
     source.replica().ifPresent(this::learn);
   }
 
@@ -73,12 +77,19 @@ public final class Secrets {
     return IN_PROPERTY.matcher(clean).replaceAll("$1" + MASK);
   }
 
-  /** Each value, and its last part alone: the secret of "id:secret" or "Bearer token". */
+  /**
+   * Each value, and its last part alone: the secret of "id:secret" or "Bearer token", and of a JAAS
+   * entry.
+   */
   private static Stream<String> credentials(Map<String, String> properties) {
     return properties.entrySet().stream()
         .filter(property -> isCredential(property.getKey()))
         .map(Map.Entry::getValue)
-        .flatMap(value -> Stream.of(value, value.replaceFirst("^.*[: ]", "")));
+        .flatMap(
+            value ->
+                Stream.concat(
+                    Stream.of(value, value.replaceFirst("^.*[: ]", "")),
+                    IN_JAAS.matcher(value).results().map(found -> found.group(1))));
   }
 
   private void add(String secret, SourceSettings source) {

@@ -20,6 +20,7 @@ class ReferenceTest {
         """
         name = cdc2iceberg
         source.url = null
+        source { connector = null, topics = [], kafka = {} }
         source.user = null
         source.password = null
         source.password-file = null

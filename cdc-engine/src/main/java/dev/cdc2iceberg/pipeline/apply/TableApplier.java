@@ -39,6 +39,13 @@ public final class TableApplier {
   private Change.@Nullable Begin transaction;
   private boolean replaying;
   private boolean dirty;
+  private boolean held;
+
+  /**
+   * True from the start of a held copy until its commit, as only a committed table can be diverted.
+   */
+  private boolean uncommittedCopy;
+
   private long changes;
   private long committed;
 
@@ -94,7 +101,13 @@ public final class TableApplier {
 
   /** Whether it is due a commit. */
   public boolean dirty() {
-    return dirty;
+    return dirty && !held;
+  }
+
+  /** Sets whether it is kept out of every commit, as a copy is until it is whole. */
+  public void held(boolean value) {
+    held = value;
+    uncommittedCopy |= value;
   }
 
   /** For when its writer has been given other work than changes. */
@@ -104,7 +117,7 @@ public final class TableApplier {
   }
 
   public long uncommittedChanges() {
-    return changes;
+    return held ? 0 : changes;
   }
 
   /** The changes that were committed since the last call. */
@@ -135,7 +148,9 @@ public final class TableApplier {
 
   /** Whether the change would take so long that other tables should not wait for it. */
   boolean isSlow(Change.OfTable change) {
-    if (change instanceof Change.Insert) {
+    if (uncommittedCopy) {
+      return false;
+    } else if (change instanceof Change.Insert) {
       return writer.cost().insertIsSlow();
     } else if (change instanceof Change.Update update) {
       return writer.cost().lookupIsSlow(update.row().partial());
@@ -271,6 +286,7 @@ public final class TableApplier {
     committed += changes;
     changes = 0;
     dirty = false;
+    uncommittedCopy = false;
     return writer.prepare(
         new Checkpoint(definition.name(), position.text(), cut.time(), definition.text()));
   }

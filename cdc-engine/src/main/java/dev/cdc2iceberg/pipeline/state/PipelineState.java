@@ -9,7 +9,10 @@ import dev.cdc2iceberg.source.Position;
 import dev.cdc2iceberg.source.Source;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -101,6 +104,14 @@ public record PipelineState(
     return keep
         ? this
         : new PipelineState(position, time, tables, new Refusal(log.end().server(), reason));
+  }
+
+  /** The same, with these entries in place of any of the same tables. */
+  public PipelineState with(List<Entry> newer) {
+    Map<TableName, Entry> merged = new TreeMap<>();
+    Stream.concat(tables.stream(), newer.stream())
+        .forEach(entry -> merged.put(entry.source(), entry));
+    return new PipelineState(position, time, List.copyOf(merged.values()), refusal);
   }
 
   /** Empty unless a stream has started. */

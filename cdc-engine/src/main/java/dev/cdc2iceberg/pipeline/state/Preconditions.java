@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** What must hold before a pipeline changes anything, whatever its source. */
 public final class Preconditions {
@@ -41,16 +42,17 @@ public final class Preconditions {
   /** A pattern for a table that was mirrored and is now dropped or renamed is no mistake. */
   public static List<Finding> choice(
       Settings settings, Selection selection, PipelineState state, Lake lake) {
+    if (settings.source().connection().feed() != null) {
+      return state.tables().isEmpty()
+          ? List.of()
+          : unmatchedSoFar(
+              settings, state.tables().stream().map(PipelineState.Entry::source).toList());
+    }
     List<TableName> known = new ArrayList<>(selection.existing());
     state.tables().forEach(entry -> known.add(entry.source()));
     lake.renames().forEach(rename -> known.add(rename.from()));
     lake.control().requests().forEach(request -> known.add(request.table()));
-    List<Finding> findings =
-        new ArrayList<>(
-            new TablePatterns(settings.source().tables()).unmatched("source.tables", known));
-    List<String> globs =
-        settings.mirrors().rules().stream().map(MirrorSettings.Rule::glob).toList();
-    findings.addAll(new TablePatterns(globs).unmatched("tables", known));
+    List<Finding> findings = new ArrayList<>(unmatched(settings, known));
     findings.addAll(collisions(settings, selection));
     if (findings.isEmpty() && selection.tables().isEmpty() && state.tables().isEmpty()) {
       findings.add(
@@ -61,6 +63,23 @@ public final class Preconditions {
     }
     findings.addAll(selection.findings());
     return findings;
+  }
+
+  private static List<Finding> unmatched(Settings settings, List<TableName> known) {
+    List<String> blocks =
+        settings.mirrors().rules().stream().map(MirrorSettings.Rule::glob).toList();
+    return Stream.concat(
+            new TablePatterns(settings.source().tables())
+                .unmatched("source.tables", known).stream(),
+            new TablePatterns(blocks).unmatched("tables", known).stream())
+        .toList();
+  }
+
+  /** Only warnings, as a feed's tables are known only once their events have come. */
+  public static List<Finding> unmatchedSoFar(Settings settings, List<TableName> known) {
+    return unmatched(settings, known).stream()
+        .map(finding -> Finding.warning(finding.subject(), finding.message(), finding.fix()))
+        .toList();
   }
 
   private static List<Finding> collisions(Settings settings, Selection selection) {

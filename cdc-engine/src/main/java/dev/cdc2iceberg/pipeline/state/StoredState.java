@@ -124,7 +124,7 @@ public record StoredState(
             refusal == null ? null : new Refusal(refusal.server(), refusal.reason())));
   }
 
-  static PipelineState read(String text) {
+  public static PipelineState read(String text) {
     StoredState stored = Json.read(text, StoredState.class);
     Refusal refusal = stored.refusal();
     return new PipelineState(

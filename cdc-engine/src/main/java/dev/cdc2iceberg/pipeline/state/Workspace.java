@@ -36,7 +36,9 @@ public record Workspace(
   }
 
   public TableWriter writer(Mirror mirror) {
-    return mirror.writer(owner, keys);
+    TableWriter writer = mirror.writer(owner, keys);
+    source.feed().ifPresent(feed -> writer.upserting());
+    return writer;
   }
 
   public boolean keepsPast(TableName table) {

@@ -86,6 +86,18 @@ public final class DeadLetters implements BadValues {
     }
   }
 
+  /** Records a whole record that could not be read, without its contents. */
+  public void recordUnreadable(TableName table, String where, String reason) {
+    if (stop) {
+      throw Failure.user(
+          "Cannot replicate %s: the record at %s cannot be read: %s.\n  To skip it, set bad-values = dead-letter and restart."
+              .formatted(table, where, reason));
+    }
+    uncounted.merge(table, 1L, Long::sum);
+    systemTable.put(
+        new RowBuilder().text(table.toString()).text(where).text("").text("").text(reason).build());
+  }
+
   /**
    * Removes the dead letters that show values of these columns, as the original or in the row's
    * key.

@@ -2,8 +2,6 @@ package dev.cdc2iceberg.pipeline.table;
 
 import dev.cdc2iceberg.copy.TableCopy;
 import dev.cdc2iceberg.iceberg.Mirror;
-import dev.cdc2iceberg.iceberg.write.StagedCopy;
-import dev.cdc2iceberg.iceberg.write.TableWriter;
 import dev.cdc2iceberg.memory.MemoryBudget;
 import dev.cdc2iceberg.memory.Reservation;
 import dev.cdc2iceberg.pipeline.apply.ChangeApplier;
@@ -15,13 +13,10 @@ import dev.cdc2iceberg.pipeline.state.Preconditions;
 import dev.cdc2iceberg.pipeline.state.Workspace;
 import dev.cdc2iceberg.pipeline.system.SystemTables;
 import dev.cdc2iceberg.report.Finding;
-import dev.cdc2iceberg.row.Column;
-import dev.cdc2iceberg.row.RowSchema;
 import dev.cdc2iceberg.row.TableName;
 import dev.cdc2iceberg.source.Change;
 import dev.cdc2iceberg.source.Position;
 import dev.cdc2iceberg.source.SourceTable;
-import dev.cdc2iceberg.source.transform.NewlyHiddenColumns;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -30,7 +25,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -211,10 +205,10 @@ public final class BacklogReplay implements ChangeApplier.Owner {
       replay(round);
       commit(round.cut());
     } else if (!copy.mixed() || round.files().isEmpty()) {
-      applier.add(replace(copy, copy.files(), copy.definition(), copy.first()));
+      applier.add(swap(copy).replace(copy.files(), copy.definition(), copy.first()));
       commitCopy(copy.mixed() ? round.cut() : copy.first());
     } else if (!copy.files().copy().mode().keepsPast()) {
-      replayOver(replace(copy, copy.files(), copy.definition(), copy.first()), round);
+      replayOver(swap(copy).replace(copy.files(), copy.definition(), copy.first()), round);
       commitCopy(round.cut());
     } else {
       fold(copy, round);
@@ -244,54 +238,24 @@ public final class BacklogReplay implements ChangeApplier.Owner {
   }
 
   /**
-   * A table that keeps its past would record a replay as events that never were. So the backlog is
-   * applied to the copy's rows first, and the result is a copy as of the cut.
+   * For a table that keeps its past: the backlog is applied to the copy, which is then as of the
+   * cut.
    */
   private void fold(TableCopy copy, Round round) {
-    Mirror mirror = copy.files().mirror();
-    TableWriter staging =
-        mirror.stagingWriter(copy.files().copy(), workspace.owner(), workspace.keys(), "staged");
     TableApplier staged =
-        new TableApplier(mirror, staging, copy.definition(), copy.first().position(), systemTables);
+        swap(copy).stage(copy.files(), copy.definition(), copy.first().position());
     replayOver(staged, round);
     if (!failures.isEmpty()) {
       return;
     }
     staged.requireSameSchema();
-    RowSchema rowSchema = staged.definition().rowSchema();
-    Mirror target = workspace.mirror(copy.name());
-    StagedCopy folded = target.newCopy(rowSchema, round.cut().time());
-    folded.writePart(
-        0,
-        rows ->
-            staging.forEachCurrent(IntStream.range(0, rowSchema.columns().size()).toArray(), rows));
-    staging.truncate();
-    applier.add(
-        replace(copy, new TableCopy.Files(target, folded), staged.definition(), round.cut()));
+    applier.add(swap(copy).fold(staged, round.cut()));
     commitCopy(round.cut());
     copy.discard();
   }
 
-  private TableApplier replace(
-      TableCopy copy, TableCopy.Files contents, SourceTable definition, Position.Timed at) {
-    Mirror mirror = contents.mirror();
-    boolean first = mirror.checkpoint().isEmpty();
-    if (!first) {
-      systemTables
-          .history()
-          .recordColumns(
-              at.time(), copy.name(), mirror.rowSchema(), definition.rowSchema(), Column::name);
-    }
-    TableWriter writer = workspace.writer(mirror);
-    writer.replaceWith(
-        contents.copy(),
-        copy.id(),
-        first && leftovers
-            ? NewlyHiddenColumns.all(definition)
-            : NewlyHiddenColumns.columns(mirror, definition),
-        DroppedPartitions.since(mirror, definition, workspace));
-    return new TableApplier(mirror, writer, definition, at.position(), systemTables)
-        .withCommitDue();
+  private CopySwap swap(TableCopy copy) {
+    return new CopySwap(workspace, systemTables, copy.id(), leftovers);
   }
 
   /** Deletes a copy that will not be committed, but for files that a commit may yet land with. */

@@ -48,6 +48,14 @@ public sealed interface Phase {
     }
   }
 
+  /** The stream sends its copy, which the first cut after its end commits. */
+  record Loading(@Override @Nullable String reason, StreamedCopy copy) implements Phase {
+    @Override
+    public String copyId() {
+      return copy.id();
+    }
+  }
+
   /** The writer's thread applies its changes, and commits them at each cut. */
   record Streaming(TableApplier applier) implements Phase {}
 

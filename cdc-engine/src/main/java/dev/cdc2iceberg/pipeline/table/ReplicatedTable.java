@@ -81,6 +81,19 @@ public final class ReplicatedTable {
     phase = new Phase.CatchingUp(copying.reason(), copying.copyId(), work);
   }
 
+  /** From any phase. */
+  void load(@Nullable String reason, StreamedCopy copy) {
+    phase = new Phase.Loading(reason, copy);
+  }
+
+  /** Its streamed copy is committed. */
+  public void finishLoad(Instant sourceTime) {
+    TableApplier applier = from(Phase.Loading.class).copy().applier();
+    phase = new Phase.Streaming(applier);
+    writtenWith(applier.mirror());
+    copyCommitted(sourceTime);
+  }
+
   void divert(String reason, CatchUp work) {
     from(Phase.Streaming.class);
     phase = new Phase.CatchingUp(reason, null, work);
@@ -146,6 +159,13 @@ public final class ReplicatedTable {
   /** Its cascading foreign keys, as last surveyed. */
   public List<ForeignKey> foreignKeys() {
     return foreignKeys;
+  }
+
+  /** The cascading foreign keys that the stream follows for it. */
+  List<ForeignKey> followedForeignKeys() {
+    return phase instanceof Phase.Streaming streaming
+        ? streaming.applier().definition().foreignKeys()
+        : phase.backlog() == null ? List.of() : foreignKeys;
   }
 
   public void surveyed(SourceTable definition) {

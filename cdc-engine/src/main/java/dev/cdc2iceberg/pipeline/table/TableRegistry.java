@@ -16,8 +16,8 @@ import dev.cdc2iceberg.pipeline.system.SystemTables;
 import dev.cdc2iceberg.report.Finding;
 import dev.cdc2iceberg.row.TableName;
 import dev.cdc2iceberg.source.ChangeStream;
+import dev.cdc2iceberg.source.EventFeed;
 import dev.cdc2iceberg.source.FollowedTable;
-import dev.cdc2iceberg.source.ForeignKey;
 import dev.cdc2iceberg.source.Position;
 import java.time.Duration;
 import java.time.Instant;
@@ -32,6 +32,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -144,35 +145,16 @@ public final class TableRegistry {
     return new BacklogReplay(workspace, systemTables, files, interrupted.contains(table));
   }
 
-  /** The table and those that take changes and that its cascades can reach, at any depth. */
-  public Set<TableName> withDescendants(TableName top) {
-    Set<TableName> family = new HashSet<>(Set.of(top));
-    for (int before = 0; before < family.size(); ) {
-      before = family.size();
-      for (ReplicatedTable table : all()) {
-        if (followedForeignKeys(table).stream().anyMatch(key -> family.contains(key.parent()))) {
-          family.add(table.name);
-        }
-      }
-    }
-    return family;
-  }
-
-  private static List<ForeignKey> followedForeignKeys(ReplicatedTable table) {
-    return table.phase() instanceof Phase.Streaming phase
-        ? phase.applier().definition().foreignKeys()
-        : table.phase().backlog() == null ? List.of() : table.foreignKeys();
-  }
-
   /**
    * Takes a streaming table off the writer's thread, with those that need its cascades. None may
    * have anything uncommitted. It does nothing if one of those has a backlog of its own, whose
    * order the cascades would then miss.
    */
   public void divert(TableName top, String reason) {
-    boolean passesCascades = !followedForeignKeys(get(top)).isEmpty();
+    boolean passesCascades = !get(top).followedForeignKeys().isEmpty();
     List<ReplicatedTable> group =
-        (passesCascades ? withDescendants(top) : Set.of(top)).stream().map(this::get).toList();
+        (passesCascades ? Descendants.of(top, all()) : Set.of(top))
+            .stream().map(this::get).toList();
     List<TableApplier> appliers = new ArrayList<>();
     for (ReplicatedTable table : group) {
       if (!(table.phase() instanceof Phase.Streaming phase)) {
@@ -212,6 +194,26 @@ public final class TableRegistry {
     changed = true;
   }
 
+  /** Has the table take a copy from the stream, whatever it was doing. */
+  public void load(ReplicatedTable table, Supplier<StreamedCopy> opener) {
+    // Without a reason, its mirror has all changes so far.
+    String reason =
+        table.phase() instanceof Phase.CatchingUp
+            ? "a snapshot overtook its backlog"
+            : table.phase().reason();
+    leave(table);
+    StreamedCopy copy = opener.get();
+    table.load(reason, copy);
+    Objects.requireNonNull(streaming).add(copy.applier());
+    changed = true;
+  }
+
+  public void finishLoad(StreamedCopy copy) {
+    copy.finish();
+    Objects.requireNonNull(streaming).add(copy.applier());
+    changed = true;
+  }
+
   /** Whether trying again may cure it. A failure of the whole pipeline is thrown instead. */
   public static boolean retryable(RuntimeException cause) {
     if (cause instanceof Failure failure && !failure.isFenced()) {
@@ -233,6 +235,8 @@ public final class TableRegistry {
     boolean retryable = retryable(cause);
     if (cause instanceof Failure failure && !retryable) {
       stopUntilCopied(table, failure.getMessage(), Failure.Kind.USER);
+    } else if (cause instanceof Failure failure && table.phase() instanceof Phase.Loading) {
+      throw failure;
     } else if (cause instanceof Failure failure && table.phase() instanceof Phase.Streaming) {
       LoadedMirror.of(table.name, () -> workspace.mirror(table.name))
           .found()
@@ -266,9 +270,18 @@ public final class TableRegistry {
     if (table.retries.failures() > mostFailures) {
       stopUntilCopied(
           table,
-          "Cannot replicate %s: it has failed %d times in a row. %s\n  It is copied again later. To try at once, run: cdc2iceberg snapshot --table %s"
+          "Cannot replicate %s: it has failed %d times in a row. %s\n  %s"
               .formatted(
-                  table.name, table.retries.failures(), why, Preconditions.quoted(table.name)),
+                  table.name,
+                  table.retries.failures(),
+                  why,
+                  workspace
+                      .source()
+                      .feed()
+                      .map(feed -> feed.howToCopy(table.name))
+                      .orElse(
+                          "It is copied again later. To try at once, run: cdc2iceberg snapshot --table "
+                              + table.name.forShell())),
           cause instanceof Failure failure ? failure.kind() : Failure.Kind.USER);
       return false;
     }
@@ -299,7 +312,13 @@ public final class TableRegistry {
     }
   }
 
+  /** Asks for a new copy, or stops the table if only the stream can bring one. */
   public void recopy(ReplicatedTable table, String reason, Instant time) {
+    Optional<EventFeed> feed = workspace.source().feed();
+    if (feed.isPresent()) {
+      stop(table, feed.get().needsCopy(table.name, reason), Failure.Kind.USER, null);
+      return;
+    }
     leave(table);
     table.requestCopy(reason);
     changed = true;
@@ -413,7 +432,7 @@ public final class TableRegistry {
   /** Releases all that its phase holds. Whatever was not committed is forgotten. */
   private void leave(ReplicatedTable table) {
     Phase phase = table.phase();
-    if (phase instanceof Phase.Streaming) {
+    if (phase instanceof Phase.Streaming || phase instanceof Phase.Loading) {
       Optional.ofNullable(streaming).ifPresent(applier -> applier.remove(table.name));
     } else if (phase instanceof Phase.Copying copying) {
       copying.copy().cancel();

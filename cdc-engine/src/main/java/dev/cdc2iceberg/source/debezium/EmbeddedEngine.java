@@ -2,11 +2,8 @@ package dev.cdc2iceberg.source.debezium;
 
 import dev.cdc2iceberg.error.Failure;
 import dev.cdc2iceberg.source.Change;
-import dev.cdc2iceberg.util.ThreadPools;
 import io.debezium.embedded.Connect;
-import io.debezium.engine.ChangeEvent;
 import io.debezium.engine.DebeziumEngine;
-import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -14,24 +11,19 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
-import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.storage.MemoryOffsetBackingStore;
-import org.jspecify.annotations.Nullable;
 
 /** One run of Debezium's engine, whose callback queues changes for the writer. */
 public final class EmbeddedEngine implements AutoCloseable {
-  private static final long STOP_SECONDS = 10;
-  private static final long GRACE_SECONDS = 2;
+  private static final Duration GRACE = Duration.ofSeconds(2);
 
   private final ChangeQueue queue;
   private final Function<SQLException, Failure> errors;
   private final BlockingQueue<ChangeQueue.Chunk> delivered = new LinkedBlockingQueue<>();
-  private final CountDownLatch settled = new CountDownLatch(1);
-  private volatile @Nullable DebeziumEngine<?> engine;
+  private final EngineThread engine;
 
   /**
    * Starts the engine in the background.
@@ -55,36 +47,17 @@ public final class EmbeddedEngine implements AutoCloseable {
     String id = queue.open(reader);
     settings.put(ChangeQueue.SETTING, id);
     settings.put("topic.prefix", id);
-    ThreadPools.start("debezium-engine", () -> run(settings));
-  }
-
-  private void run(Properties settings) {
-    try {
-      DebeziumEngine<ChangeEvent<SourceRecord, SourceRecord>> built =
-          DebeziumEngine.create(Connect.class)
-              .using(settings)
-              .using(
-                  new DebeziumEngine.ConnectorCallback() {
-                    @Override
-                    public void pollingStarted() {
-                      settled.countDown();
-                    }
-                  })
-              .using(
-                  (success, message, error) ->
-                      queue.fail(error != null ? error : new IOException(message)))
-              .notifying(
-                  (records, committer) ->
-                      records.forEach(
-                          record -> delivered.add((ChangeQueue.Chunk) record.value().value())))
-              .build();
-      engine = built;
-      built.run();
-    } catch (RuntimeException e) {
-      queue.fail(e);
-    } finally {
-      settled.countDown();
-    }
+    engine =
+        new EngineThread(
+            () ->
+                DebeziumEngine.create(Connect.class)
+                    .using(settings)
+                    .notifying(
+                        (records, committer) ->
+                            records.forEach(
+                                record ->
+                                    delivered.add((ChangeQueue.Chunk) record.value().value()))),
+            queue::fail);
   }
 
   public List<Change> poll(Duration wait) {
@@ -134,33 +107,8 @@ public final class EmbeddedEngine implements AutoCloseable {
    */
   public void close(Runnable disconnect) {
     queue.close();
-    Thread stopping = ThreadPools.start("debezium-stop", this::stop);
-    awaitEnd(stopping, GRACE_SECONDS);
+    engine.stop(queue::unregister, GRACE);
     disconnect.run();
-    awaitEnd(stopping, GRACE_SECONDS);
-  }
-
-  private static void awaitEnd(Thread thread, long seconds) {
-    try {
-      TimeUnit.SECONDS.timedJoin(thread, seconds);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-  }
-
-  private void stop() {
-    try {
-      // The engine refuses to close while its task starts.
-      if (settled.await(STOP_SECONDS, TimeUnit.SECONDS) && engine != null) {
-        engine.close();
-      }
-    } catch (RuntimeException | IOException stoppingByItself) {
-      // It has failed, which the poll reports.
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    } finally {
-      // Any sooner, and a task that is starting would fail, which the engine logs with a trace.
-      queue.unregister();
-    }
+    engine.await(GRACE);
   }
 }

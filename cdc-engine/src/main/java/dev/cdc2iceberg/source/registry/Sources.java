@@ -6,6 +6,8 @@ import dev.cdc2iceberg.settings.SourceAddress;
 import dev.cdc2iceberg.settings.SourceSettings;
 import dev.cdc2iceberg.source.Source;
 import dev.cdc2iceberg.source.SourceProvider;
+import dev.cdc2iceberg.source.connector.ConnectorProvider;
+import dev.cdc2iceberg.source.kafka.KafkaProvider;
 import dev.cdc2iceberg.source.merge.MergedSource;
 import dev.cdc2iceberg.source.mysql.MySqlProvider;
 import dev.cdc2iceberg.source.postgres.PostgresProvider;
@@ -18,7 +20,10 @@ import java.util.function.Supplier;
 /** Chooses the source by URL scheme. To add a source, add its provider to {@link #PROVIDERS}. */
 public final class Sources {
   private static final List<SourceProvider> PROVIDERS =
-      List.of(new PostgresProvider(), new MySqlProvider());
+      List.of(new PostgresProvider(), new MySqlProvider(), new KafkaProvider());
+
+  /** No URL names it. */
+  private static final SourceProvider CONNECTOR = new ConnectorProvider();
 
   private Sources() {}
 
@@ -35,7 +40,9 @@ public final class Sources {
 
   /** Returns the provider of an address, whose scheme was checked when its URL was parsed. */
   public static SourceProvider provider(SourceAddress address) {
-    return forScheme(address.scheme()).orElseThrow();
+    return CONNECTOR.schemes().contains(address.scheme())
+        ? CONNECTOR
+        : forScheme(address.scheme()).orElseThrow();
   }
 
   /** Opens the source with its tables merged, and column filters, masks and casts applied. */
@@ -59,7 +66,10 @@ public final class Sources {
   }
 
   private static Supplier<Source> merged(SourceSettings source, MirrorSettings mirrors) {
-    return () -> new MergedSource(of(source), mirrors, source.insertOnly(), source.refresh());
+    return () ->
+        source.connection().feed() != null
+            ? of(source)
+            : new MergedSource(of(source), mirrors, source.insertOnly(), source.refresh());
   }
 
   /** Opens the source with its columns as they are. */

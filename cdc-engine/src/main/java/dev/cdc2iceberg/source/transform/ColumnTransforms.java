@@ -180,6 +180,17 @@ final class ColumnTransforms {
       return new Change.Attached(
           new FollowedTable(table, attached.start().position()), attached.token());
     }
+    if (change instanceof Change.CopyBegin begin) {
+      TransformedTable table = transform(begin.start().table());
+      adopt(table, transformsByTable);
+      if (table.problem().isPresent()) {
+        transformsByTable.put(name, Optional.empty());
+      } else if (settings.of(name).verbatim() && settings.columns().none()) {
+        transformsByTable.remove(name);
+      }
+      return new Change.CopyBegin(
+          new FollowedTable(table, begin.start().position()), begin.snapshot());
+    }
     if (change instanceof Change.SchemaChange redefine) {
       return redefine(redefine.definition(), transformsByTable);
     }

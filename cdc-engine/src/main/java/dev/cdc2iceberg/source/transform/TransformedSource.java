@@ -5,6 +5,7 @@ import dev.cdc2iceberg.row.Comments;
 import dev.cdc2iceberg.row.TableName;
 import dev.cdc2iceberg.settings.MirrorSettings;
 import dev.cdc2iceberg.source.ChangeStream;
+import dev.cdc2iceberg.source.EventFeed;
 import dev.cdc2iceberg.source.FollowedTable;
 import dev.cdc2iceberg.source.LogObserver;
 import dev.cdc2iceberg.source.LogRetention;
@@ -106,6 +107,11 @@ public final class TransformedSource implements Source {
   @Override
   public Optional<LogRetention> retention() {
     return source.retention();
+  }
+
+  @Override
+  public Optional<EventFeed> feed() {
+    return source.feed();
   }
 
   @Override
