@@ -275,6 +275,7 @@
       </activation>
       <modules>
         <module>cdc-spark</module>
+        <module>cdc-kafka-servers</module>
         <module>cdc-testkit</module>
         <module>cdc-tests</module>
         <module>cdc-spark-tests</module>

@@ -27,6 +27,20 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- Only orders the build: the tests start its servers. -->
+    <dependency>
+      <groupId>dev.cdc2iceberg</groupId>
+      <artifactId>cdc-kafka-servers</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>dev.cdc2iceberg</groupId>
       <artifactId>cdc-cli</artifactId>

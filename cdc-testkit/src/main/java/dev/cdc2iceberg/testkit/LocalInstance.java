@@ -76,7 +76,7 @@ abstract class LocalInstance implements Instance {
     Folders.delete(home);
   }
 
-  private void killIfRunning() {
+  final synchronized void killIfRunning() {
     if (process != null && process.isAlive()) {
       kill(process);
       if (!Programs.awaitExit(process, STOP_SECONDS)) {
