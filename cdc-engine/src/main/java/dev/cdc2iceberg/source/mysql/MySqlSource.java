@@ -135,8 +135,7 @@ public final class MySqlSource implements Source {
   private void readChunk(
       String share, SourceTable table, SourceSnapshot.Chunk chunk, SourceSnapshot.RowSink rows) {
     Endpoint origin = replica == null ? primary : replica.endpoint();
-    try (SnapshotConnections reader =
-        new SnapshotConnections(origin.connections(), origin.server(), 1)) {
+    try (SnapshotConnections reader = new SnapshotConnections(origin, 1)) {
       reader.begin();
       reader.read(
           (MySqlTable) table, new SourceSnapshot.Chunk(chunk.condition(), false), rows, true);
@@ -184,9 +183,9 @@ public final class MySqlSource implements Source {
   @Override
   public void close() {
     log.close();
-    session.close();
+    primary.close();
     if (replica != null) {
-      replica.endpoint().session().close();
+      replica.endpoint().close();
     }
   }
 }

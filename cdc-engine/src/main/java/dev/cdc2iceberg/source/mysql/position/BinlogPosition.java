@@ -54,7 +54,7 @@ public record BinlogPosition(
     return point + " " + server + " " + executed + " " + file;
   }
 
-  BinlogPosition anchored(Anchor at) {
+  public BinlogPosition anchored(Anchor at) {
     return new BinlogPosition(server, file, offset, gtids, at);
   }
 

@@ -8,7 +8,9 @@ import dev.cdc2iceberg.source.mysql.position.BinlogHistory;
 import dev.cdc2iceberg.source.mysql.position.MySqlServer;
 
 /** One server, with a session for its catalog and status. */
-public record Endpoint(MySqlConnections connections, Session session, MySqlServer server) {
+public record Endpoint(
+    MySqlConnections connections, Session session, MySqlServer server, Spares spares)
+    implements AutoCloseable {
   /**
    * Connects when first used.
    *
@@ -17,7 +19,7 @@ public record Endpoint(MySqlConnections connections, Session session, MySqlServe
   public static Endpoint of(SourceSettings settings, String setting) {
     MySqlConnections connections = new MySqlConnections(settings, setting);
     Session session = connections.session();
-    return new Endpoint(connections, session, new MySqlServer(session));
+    return new Endpoint(connections, session, new MySqlServer(session), new Spares());
   }
 
   MySqlCatalog catalog() {
@@ -26,5 +28,11 @@ public record Endpoint(MySqlConnections connections, Session session, MySqlServe
 
   BinlogHistory history() {
     return new BinlogHistory(connections, session, server);
+  }
+
+  @Override
+  public void close() {
+    spares.close();
+    session.close();
   }
 }

@@ -10,6 +10,7 @@ import dev.cdc2iceberg.util.ThreadPools;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -17,6 +18,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * A reader is then killed from here, which a user may do to its own sessions, because the reader
  * itself may be stuck in its sink or far behind the server.
  */
-final class LockMonitor implements AutoCloseable {
+final class LockMonitor {
   private static final long PROBE_MILLIS = 200;
   private static final long CLOSE_SECONDS = 2;
 
@@ -43,7 +45,10 @@ final class LockMonitor implements AutoCloseable {
   private final Set<TableName> interrupted = ConcurrentHashMap.newKeySet();
   private final Queue<Long> doomed = new ConcurrentLinkedQueue<>();
   private final Thread thread = ThreadPools.daemon("lock-monitor", this::run);
-  private volatile boolean closed;
+
+  /** What takes the session once the monitor has ended; null while it watches. */
+  private volatile @Nullable Consumer<AbortableSession> successor;
+
   private volatile @Nullable RuntimeException failure;
 
   /** Takes ownership of an open session. */
@@ -116,8 +121,8 @@ final class LockMonitor implements AutoCloseable {
   }
 
   private void run() {
-    try (own) {
-      while (!closed) {
+    try {
+      while (successor == null) {
         kill(reader -> reader.killIfReading(interrupted));
         List<TableName> locked =
             readers.stream().flatMap(reader -> reader.locked().stream()).distinct().toList();
@@ -129,9 +134,11 @@ final class LockMonitor implements AutoCloseable {
         LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(PROBE_MILLIS));
       }
       killDoomed();
+      Objects.requireNonNull(successor).accept(own);
     } catch (RuntimeException e) {
       failure = e;
       readers.forEach(SnapshotConnection::kill);
+      own.close();
     }
   }
 
@@ -183,11 +190,19 @@ final class LockMonitor implements AutoCloseable {
     }
   }
 
-  /** Ends once the readers that were killed are gone from the server. Never blocks. */
-  @Override
-  public void close() {
-    closed = true;
+  /**
+   * Ends once the readers that were killed are gone from the server, and then gives its session
+   * away. Never blocks.
+   */
+  void close(Consumer<AbortableSession> next) {
+    successor = next;
     LockSupport.unpark(thread);
-    CompletableFuture.delayedExecutor(CLOSE_SECONDS, TimeUnit.SECONDS).execute(own::abort);
+    CompletableFuture.delayedExecutor(CLOSE_SECONDS, TimeUnit.SECONDS)
+        .execute(
+            () -> {
+              if (thread.isAlive()) {
+                own.abort();
+              }
+            });
   }
 }

@@ -65,7 +65,7 @@ public final class MySqlSnapshot implements SourceSnapshot {
     this.primary = primary;
     this.replayed = purpose == Source.Purpose.STREAM;
     this.origin = replica == null ? primary : replica.endpoint();
-    this.readers = new SnapshotConnections(origin.connections(), origin.server(), count);
+    this.readers = new SnapshotConnections(origin, count);
     try {
       if (replica != null) {
         openOn(replica, names);
@@ -121,7 +121,7 @@ public final class MySqlSnapshot implements SourceSnapshot {
             started ->
                 cover(
                     started.tables(),
-                    primary.history().anchored(server.completed(started.position())),
+                    anchored(server.completed(started.position())),
                     server.time()));
   }
 
@@ -162,7 +162,23 @@ public final class MySqlSnapshot implements SourceSnapshot {
             "The replica of copy.url lacks it or defines it differently. If that lasts, repair the replica, or remove copy.url.");
       }
     }
-    cover(alike, primary.history().anchored(shown), time);
+    cover(alike, anchored(shown), time);
+  }
+
+  private BinlogPosition anchored(BinlogPosition position) {
+    Spares.Shelf<BinlogPosition> shelf = primary.spares().anchored;
+    BinlogPosition anchored =
+        shelf
+            .take()
+            .filter(
+                last -> last.file().equals(position.file()) && last.offset() <= position.offset())
+            .map(BinlogPosition::anchor)
+            .map(position::anchored)
+            .orElseGet(() -> primary.history().anchored(position));
+    if (readers.reusable()) {
+      shelf.keep(anchored);
+    }
+    return anchored;
   }
 
   /** Definitions are read first and confirmed last, since transactions do not cover the catalog. */

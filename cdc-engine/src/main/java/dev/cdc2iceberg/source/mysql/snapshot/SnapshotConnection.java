@@ -1,9 +1,11 @@
 package dev.cdc2iceberg.source.mysql.snapshot;
 
+import dev.cdc2iceberg.error.Failure;
 import dev.cdc2iceberg.row.TableName;
 import dev.cdc2iceberg.source.jdbc.Session;
 import dev.cdc2iceberg.source.mysql.jdbc.AbortableSession;
 import java.util.HashSet;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -69,8 +71,24 @@ final class SnapshotConnection {
     boolean alive = !killed;
     killed = true;
     locked.clear();
-    connection.abort();
+    if (alive) {
+      connection.abort();
+    }
     return alive;
+  }
+
+  /** Ends its transaction, and hands its connection on to a new reader. Empty if that is lost. */
+  Optional<SnapshotConnection> recycle() {
+    try {
+      session().execute("ROLLBACK");
+    } catch (Failure lost) {
+      return Optional.empty();
+    }
+    synchronized (this) {
+      boolean alive = !killed;
+      killed = true;
+      return alive ? Optional.of(new SnapshotConnection(connection, id)) : Optional.empty();
+    }
   }
 
   synchronized boolean killIfHolding(TableName table) {

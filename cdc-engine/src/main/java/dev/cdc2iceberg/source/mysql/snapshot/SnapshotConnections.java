@@ -7,7 +7,6 @@ import dev.cdc2iceberg.source.jdbc.Session;
 import dev.cdc2iceberg.source.mysql.catalog.MySqlCatalog;
 import dev.cdc2iceberg.source.mysql.catalog.MySqlTable;
 import dev.cdc2iceberg.source.mysql.jdbc.AbortableSession;
-import dev.cdc2iceberg.source.mysql.jdbc.MySqlConnections;
 import dev.cdc2iceberg.source.mysql.position.MySqlServer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -31,23 +30,26 @@ public final class SnapshotConnections implements AutoCloseable {
   private final LockMonitor monitor;
   private final List<SnapshotConnection> alive = new ArrayList<>();
   private final Deque<SnapshotConnection> idle = new ArrayDeque<>();
+  private final Spares spares;
   private boolean closed;
+  private boolean reusable;
 
-  public SnapshotConnections(MySqlConnections connections, MySqlServer server, int count) {
-    mariadb = server.mariadb();
-    keepsLocks = mariadb && server.logs();
-    AbortableSession monitoring = connections.abortable();
-    open(connections, monitoring, server);
-    // It must outlast an interrupt, to kill the readers.
-    connections.spare(monitoring);
-    monitor = new LockMonitor(monitoring, mariadb);
+  public SnapshotConnections(Endpoint endpoint, int count) {
+    mariadb = endpoint.server().mariadb();
+    keepsLocks = mariadb && endpoint.server().logs();
+    spares = endpoint.spares();
+    monitor =
+        new LockMonitor(spares.monitors.take().orElseGet(() -> openMonitor(endpoint)), mariadb);
     try {
       while (alive.size() < count) {
-        SnapshotConnection reader = open(connections, connections.abortable(), server);
+        SnapshotConnection reader =
+            spares
+                .readers
+                .take()
+                .orElseGet(() -> open(endpoint, endpoint.connections().abortable()));
         alive.add(reader);
         idle.add(reader);
         monitor.watch(reader);
-        reader.session().execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
       }
     } catch (RuntimeException e) {
       close();
@@ -55,8 +57,16 @@ public final class SnapshotConnections implements AutoCloseable {
     }
   }
 
-  private static SnapshotConnection open(
-      MySqlConnections connections, AbortableSession opened, MySqlServer server) {
+  private static AbortableSession openMonitor(Endpoint endpoint) {
+    AbortableSession monitoring = endpoint.connections().abortable();
+    open(endpoint, monitoring);
+    // It must outlast an interrupt, to kill the readers.
+    endpoint.connections().spare(monitoring);
+    return monitoring;
+  }
+
+  private static SnapshotConnection open(Endpoint endpoint, AbortableSession opened) {
+    MySqlServer server = endpoint.server();
     try {
       Session session = opened.session();
       String identity =
@@ -64,8 +74,9 @@ public final class SnapshotConnections implements AutoCloseable {
       if (!identity.equals(server.identity())) {
         throw Failure.outside(
             "Connections to %s reach different servers. Name one server there, not a load balancer."
-                .formatted(connections.setting()));
+                .formatted(endpoint.connections().setting()));
       }
+      session.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
       return new SnapshotConnection(
           opened, session.one("SELECT CONNECTION_ID()", row -> row.getLong(1)));
     } catch (RuntimeException e) {
@@ -82,6 +93,15 @@ public final class SnapshotConnections implements AutoCloseable {
   public void begin() {
     sessions()
         .forEach(reader -> reader.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"));
+  }
+
+  /** Has the connections kept for the next snapshot, which is about to follow. */
+  synchronized void reuse() {
+    reusable = true;
+  }
+
+  synchronized boolean reusable() {
+    return reusable;
   }
 
   /** Closes all but one, before anything is read. */
@@ -253,8 +273,11 @@ public final class SnapshotConnections implements AutoCloseable {
   public synchronized void close() {
     closed = true;
     alive.stream().filter(reader -> !idle.contains(reader)).forEach(monitor::kill);
-    monitor.close();
-    idle.forEach(SnapshotConnection::close);
+    for (SnapshotConnection reader : idle) {
+      (reusable && !reader.killed() ? reader.recycle() : Optional.<SnapshotConnection>empty())
+          .ifPresentOrElse(spares.readers::keep, reader::close);
+    }
+    monitor.close(reusable ? spares.monitors::keep : AbortableSession::close);
     idle.clear();
     alive.clear();
     notifyAll();

@@ -36,6 +36,7 @@ final class SnapshotStarter {
   private final MySqlServer server;
   private final SnapshotConnections readers;
   private final Function<Session, BinlogPosition> shownBy;
+  private final Spares spares;
   private boolean denied;
 
   /**
@@ -48,6 +49,7 @@ final class SnapshotStarter {
     this.connections = endpoint.connections();
     this.admin = endpoint.session();
     this.server = endpoint.server();
+    this.spares = endpoint.spares();
     this.readers = readers;
     this.shownBy = shownBy;
   }
@@ -59,16 +61,44 @@ final class SnapshotStarter {
    */
   Optional<Started> start(List<TableName> tables, Map<TableName, String> postponed) {
     Optional<BinlogPosition> position = betweenCommits();
-    if (position.isEmpty() && noLongQuery()) {
-      position = locked("FLUSH TABLES WITH READ LOCK");
-    }
     if (position.isPresent()) {
       return Optional.of(new Started(tables, position.get()));
     }
+    Optional<Session> spare = spares.lockers.take();
+    Session lock = spare.orElseGet(connections::session);
+    boolean keep = false;
+    try {
+      if (spare.isEmpty()) {
+        lock.execute("SET lock_wait_timeout = 1, innodb_lock_wait_timeout = 1, wait_timeout = 5");
+      }
+      position =
+          spare.isEmpty() && noLongQuery()
+              ? locked(lock, "FLUSH TABLES WITH READ LOCK")
+              : Optional.empty();
+      if (position.isPresent()) {
+        return Optional.of(new Started(tables, position.get()));
+      }
+      boolean neverGlobal = denied || spare.isPresent();
+      Optional<Started> started = oneTable(lock, tables, postponed);
+      keep = neverGlobal && started.isPresent() && started.get().tables().size() < tables.size();
+      return started;
+    } finally {
+      if (keep) {
+        spares.lockers.keep(lock);
+        readers.reuse();
+      } else {
+        lock.close();
+      }
+    }
+  }
+
+  private Optional<Started> oneTable(
+      Session lock, List<TableName> tables, Map<TableName, String> postponed) {
     // Managed services grant no global lock. Locking several tables at once could deadlock with the
     // application, which the server would settle by failing the application's transaction.
     for (TableName table : tables.subList(0, Math.min(TABLE_TRIES, tables.size()))) {
-      position = locked("LOCK TABLES " + MySqlQuoting.name(table) + " READ");
+      Optional<BinlogPosition> position =
+          locked(lock, "LOCK TABLES " + MySqlQuoting.name(table) + " READ");
       if (position.isPresent()) {
         return Optional.of(new Started(List.of(table), position.get()));
       }
@@ -144,22 +174,21 @@ final class SnapshotStarter {
    * Waits a second at most for the lock, and holds it only while the transactions start. The server
    * frees it by itself if we go silent.
    */
-  private Optional<BinlogPosition> locked(String statement) {
-    try (Session lock = connections.session()) {
-      lock.execute("SET lock_wait_timeout = 1, innodb_lock_wait_timeout = 1, wait_timeout = 5");
-      try {
-        lock.execute(statement);
-      } catch (Failure refused) {
-        LOG.debug("{} failed: {}", statement, refused.getMessage());
-        denied = refused.kind() == Failure.Kind.USER;
-        return Optional.empty();
-      }
-      readers.begin();
-      BinlogPosition position =
-          server.mariadb() ? shownBy.apply(readers.sessions().get(0)) : server.end();
-      // Fails if the lock was lost meanwhile.
+  private Optional<BinlogPosition> locked(Session lock, String statement) {
+    try {
+      lock.execute(statement);
+    } catch (Failure refused) {
+      LOG.debug("{} failed: {}", statement, refused.getMessage());
+      denied = refused.kind() == Failure.Kind.USER;
+      // A flush that timed out may have kept its lock.
       lock.execute("UNLOCK TABLES");
-      return Optional.of(position);
+      return Optional.empty();
     }
+    readers.begin();
+    BinlogPosition position =
+        server.mariadb() ? shownBy.apply(readers.sessions().get(0)) : server.end();
+    // Fails if the lock was lost meanwhile.
+    lock.execute("UNLOCK TABLES");
+    return Optional.of(position);
   }
 }
