@@ -67,6 +67,8 @@ public final class Catalogs {
         .ifPresent(store -> properties.put(CatalogProperties.FILE_IO_IMPL, store.fileIo()));
     properties.put(
         "gcs.channel.write.chunk-size-bytes", Long.toString(MemoryBudget.UPLOAD_CHUNK_BYTES));
+    // Only a buffer, of 2 MiB by default, that each stream keeps until it is finalized.
+    properties.put("gcs.channel.read.chunk-size-bytes", "65536");
     // A JDBC catalog's default of two connections would have a cut's tables wait for each other.
     properties.put(CatalogProperties.CLIENT_POOL_SIZE, "8");
     if (kind == CatalogKind.SQLITE) {

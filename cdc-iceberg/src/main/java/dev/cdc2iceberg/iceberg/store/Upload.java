@@ -6,6 +6,9 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Semaphore;
@@ -29,7 +32,17 @@ final class Upload extends PositionOutputStream {
   private final FileIO store;
   private final String location;
   private final Listener listener;
-  private final ByteArrayOutputStream piece = new ByteArrayOutputStream();
+  private ByteArrayOutputStream piece = new ByteArrayOutputStream();
+  private final List<byte[]> unsent = new ArrayList<>();
+
+  /**
+   * GCS's stream takes two requests and a whole chunk's buffer, so a smaller file is sent without
+   * one.
+   */
+  private final boolean gcs;
+
+  private long unsentBytes;
+  private boolean streaming;
   private CompletableFuture<Void> sent = CompletableFuture.completedFuture(null);
   private @Nullable OutputStream out;
   private long position;
@@ -39,6 +52,7 @@ final class Upload extends PositionOutputStream {
     this.store = store;
     this.location = location;
     this.listener = listener;
+    this.gcs = store.getClass().getName().equals(StoreKind.GCS.fileIo());
   }
 
   static CompletableFuture<Void> inBackground(Runnable request) {
@@ -84,6 +98,7 @@ final class Upload extends PositionOutputStream {
     if (!closed) {
       byte[] last = send(true);
       closed = true;
+      piece = new ByteArrayOutputStream(0);
       listener.closed(sent, last.length == position ? last : null);
     }
   }
@@ -115,24 +130,37 @@ final class Upload extends PositionOutputStream {
     }
     byte[] bytes = piece.toByteArray();
     piece.reset();
-    ROOM.acquireUninterruptibly(bytes.length);
-    sent =
-        sent.thenRunAsync(() -> transfer(bytes, last), ThreadPools.uploads())
-            .whenComplete((nothing, failure) -> ROOM.release(bytes.length));
+    unsent.add(bytes);
+    unsentBytes += bytes.length;
+    if (last || streaming || !gcs || unsentBytes >= MemoryBudget.UPLOAD_CHUNK_BYTES) {
+      List<byte[]> pieces = List.copyOf(unsent);
+      int room = (int) Math.min(unsentBytes, MemoryBudget.UPLOAD_BYTES);
+      Runnable request = gcs && last && !streaming ? put(pieces) : () -> transfer(pieces, last);
+      unsent.clear();
+      unsentBytes = 0;
+      streaming = true;
+      ROOM.acquireUninterruptibly(room);
+      sent =
+          sent.thenRunAsync(request, ThreadPools.uploads())
+              .whenComplete((nothing, failure) -> ROOM.release(room));
+    }
     return bytes;
   }
 
-  private void transfer(byte[] bytes, boolean last) {
-    // GCS's stream takes two requests and a whole chunk's buffer, however small the file.
-    if (out == null && last && store.getClass().getName().equals(StoreKind.GCS.fileIo())) {
-      StoreKind.GCS.open(store).replace(location, bytes);
-      return;
-    }
+  private Runnable put(List<byte[]> pieces) {
+    ByteBuffer whole = ByteBuffer.allocate(pieces.stream().mapToInt(bytes -> bytes.length).sum());
+    pieces.forEach(whole::put);
+    return () -> StoreKind.GCS.open(store).replace(location, whole.array());
+  }
+
+  private void transfer(List<byte[]> pieces, boolean last) {
     try {
       if (out == null) {
         out = store.newOutputFile(location).createOrOverwrite();
       }
-      out.write(bytes);
+      for (byte[] bytes : pieces) {
+        out.write(bytes);
+      }
       if (last) {
         out.close();
       }

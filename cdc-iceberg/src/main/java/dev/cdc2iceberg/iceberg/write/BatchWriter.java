@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.IntToLongFunction;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.TableProperties;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -29,6 +30,8 @@ import org.roaringbitmap.RoaringBitmap;
  * they replace.
  */
 final class BatchWriter {
+  private static final int PAGE_COPIES = 4;
+
   private record Completed(Row row, RowLineage lineage) {}
 
   private final WriteContext context;
@@ -125,7 +128,10 @@ final class BatchWriter {
         Objects.requireNonNull(rowIds.get(stored.file)).applyAsLong(stored.position));
   }
 
-  /** About the size of the row group that will be open, with the values that are read back. */
+  /**
+   * About the size of the row group that will be open, with the values that are read back, and of
+   * the buffers that a page passes through.
+   */
   private static long heapBytes(List<Version> versions) {
     long bytes = 0;
     for (int at = 0; at < versions.size() && bytes < MemoryBudget.ROW_GROUP_BYTES; at++) {
@@ -135,7 +141,8 @@ final class BatchWriter {
       bytes += row.size();
       bytes += file == null ? 0 : file.data().fileSizeInBytes() / file.data().recordCount();
     }
-    return Math.min(bytes, MemoryBudget.ROW_GROUP_BYTES);
+    return Math.min(bytes, MemoryBudget.ROW_GROUP_BYTES)
+        + PAGE_COPIES * Math.min(bytes, TableProperties.PARQUET_PAGE_SIZE_BYTES_DEFAULT);
   }
 
   private void accept(Version version) {

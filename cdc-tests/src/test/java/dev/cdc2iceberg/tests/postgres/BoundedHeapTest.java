@@ -2,9 +2,13 @@ package dev.cdc2iceberg.tests.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cdc2iceberg.testkit.GcsServer;
 import dev.cdc2iceberg.testkit.Kind;
+import dev.cdc2iceberg.testkit.Warehouse;
 import dev.cdc2iceberg.tests.harness.Launched;
 import dev.cdc2iceberg.tests.harness.PipelineTest;
+import java.time.Duration;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -15,7 +19,10 @@ class BoundedHeapTest extends PipelineTest {
   }
 
   private void run(String... command) {
-    try (Launched process = pipeline.launchWithHeap("160m", command)) {
+    try (Launched process =
+        pipeline.launchWithHeap(
+            "160m -XX:+HeapDumpOnOutOfMemoryError -XX:HeapDumpPath=/tmp/dev/h.hprof -Xlog:gc+classhisto*=trace:file=/tmp/dev/histo.log",
+            command)) {
       process.exits(0);
     }
   }
@@ -37,6 +44,28 @@ class BoundedHeapTest extends PipelineTest {
     run("replicate", "--until-caught-up");
     assertThat(pipeline.copyId("t16")).isEqualTo(copy);
     run("verify");
+  }
+
+  @Test
+  void commitsManyTablesAtOnceToAFarStoreWhoseStreamsHaveLargeBuffers() {
+    try (GcsServer gcs = new GcsServer()) {
+      pipeline.configure(Warehouse.gcs(gcs).hocon() + "iceberg.catalog.type = hadoop");
+      List<String> tables = IntStream.range(0, 56).mapToObj(table -> "t" + table).toList();
+      tables.forEach(
+          table ->
+              pipeline.sql("CREATE TABLE %s (id int PRIMARY KEY, noise bytea)".formatted(table)));
+      run("replicate", "--until-caught-up");
+      pipeline.sql(
+          "INSERT INTO t0 SELECT g, string_agg(sha512((g * 100 + i)::text::bytea), '') FROM generate_series(1, 100) g, generate_series(1, 45) i GROUP BY g");
+      tables.stream()
+          .skip(1)
+          .forEach(table -> pipeline.sql("INSERT INTO %s TABLE t0".formatted(table)));
+
+      gcs.delay(Duration.ofMillis(300));
+      run("replicate", "--until-caught-up");
+      gcs.delay(Duration.ZERO);
+      pipeline.assertMirrored("t55");
+    }
   }
 
   @Test
