@@ -25,6 +25,12 @@ public final class Parallel<T, R> {
   /** For the same within one table, while other tables may be doing likewise. */
   public static final int FILES = 16;
 
+  /** The most threads of a call together with the calls that its jobs make. */
+  static final int MOST_NESTED = 2 * REQUESTS;
+
+  /** How many threads work beside this one, on the calls that it is part of. */
+  private static final ThreadLocal<Integer> BESIDE = ThreadLocal.withInitial(() -> 1);
+
   private final List<T> items;
   private final Function<T, R> job;
   private final AtomicReferenceArray<R> results;
@@ -54,17 +60,20 @@ public final class Parallel<T, R> {
    * @throws CancellationException if the caller is interrupted, once the jobs have been too
    */
   public static <T, R> List<R> map(List<T> items, int threads, Function<T, R> job) {
-    if (items.size() <= 1 || threads <= 1) {
+    int beside = BESIDE.get();
+    int width =
+        Math.min(Math.min(threads, items.size()), beside == 1 ? threads : MOST_NESTED / beside);
+    if (width <= 1) {
       return items.stream().map(job).toList();
     }
     Parallel<T, R> call = new Parallel<>(items, job);
-    Runnable worker = Reservation.carriedInto(call::work);
-    IntStream.range(0, Math.min(threads, items.size()))
-        .forEach(each -> ThreadPools.workers().execute(worker));
+    Runnable worker = Reservation.carriedInto(() -> call.work(beside * width));
+    IntStream.range(0, width).forEach(each -> ThreadPools.workers().execute(worker));
     return call.await();
   }
 
-  private void work() {
+  private void work(int beside) {
+    BESIDE.set(beside);
     for (int item = take(null); item >= 0; ) {
       try {
         results.set(item, job.apply(items.get(item)));
@@ -73,6 +82,7 @@ public final class Parallel<T, R> {
         item = take(e);
       }
     }
+    BESIDE.remove();
   }
 
   /** Ends this thread's item, if it has one, and gives it the next, or -1. */
