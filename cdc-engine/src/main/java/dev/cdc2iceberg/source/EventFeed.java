@@ -1,9 +1,12 @@
 package dev.cdc2iceberg.source;
 
 import dev.cdc2iceberg.report.Finding;
+import dev.cdc2iceberg.row.Row;
 import dev.cdc2iceberg.row.TableName;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The capability of a source that has only a stream of events, and cannot query its database. Such
@@ -12,6 +15,17 @@ import java.util.Set;
  * copy. Its inserts may repeat a key, and its updates and deletes may name an unknown one.
  */
 public interface EventFeed {
+  /** Hashes a change's old key and new row, either of which may be absent. */
+  interface RowHash {
+    int of(@Nullable Row oldKey, @Nullable Row row);
+  }
+
+  /**
+   * Sets how the streams that are opened from now on hash a table's changes. Their positions hold
+   * such hashes, so those must not give away what the mirror hides.
+   */
+  void hashWith(Function<SourceTable, RowHash> hashes);
+
   /** Whether events can be read again, so that a stopped table can go on from its own position. */
   boolean rereads();
 

@@ -2,7 +2,6 @@ package dev.cdc2iceberg.source.events;
 
 import dev.cdc2iceberg.row.TableName;
 import dev.cdc2iceberg.source.Change;
-import dev.cdc2iceberg.source.EventFeed;
 import dev.cdc2iceberg.source.FollowedTable;
 import dev.cdc2iceberg.source.Position;
 import java.time.Instant;
@@ -15,7 +14,7 @@ import java.util.Set;
 
 /** Gathers the changes of a feed's tables in transactions, and keeps the feed's position. */
 public final class FeedOutput {
-  private final EventFeed feed;
+  private final FeedSource feed;
   private final Placeholder placeholder;
   private final Map<TableName, EventTable> followed = new HashMap<>();
   private final Set<TableFeed> advanced = new LinkedHashSet<>();
@@ -27,7 +26,7 @@ public final class FeedOutput {
 
   /** Takes the connector's settings, and the arguments of {@link Source#follow}. */
   public FeedOutput(
-      EventFeed feed, Map<String, String> debezium, Position from, List<FollowedTable> tables) {
+      FeedSource feed, Map<String, String> debezium, Position from, List<FollowedTable> tables) {
     this.feed = feed;
     this.placeholder = new Placeholder(debezium);
     this.position = ((FeedPosition) from).including(tables);
@@ -79,7 +78,7 @@ public final class FeedOutput {
     advanced.add(table);
   }
 
-  EventFeed feed() {
+  FeedSource feed() {
     return feed;
   }
 

@@ -10,13 +10,26 @@ import dev.cdc2iceberg.source.Source;
 import dev.cdc2iceberg.source.SourceSnapshot;
 import dev.cdc2iceberg.source.SourceTable;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 
 /**
  * What every source of Debezium's events has in common: no catalog, no snapshots, and its
  * positions.
  */
 public abstract class FeedSource implements Source, Source.Log, EventFeed {
+  private Function<SourceTable, RowHash> hashes = table -> Objects::hash;
+
+  @Override
+  public void hashWith(Function<SourceTable, RowHash> given) {
+    hashes = given;
+  }
+
+  RowHash hash(SourceTable table) {
+    return hashes.apply(table);
+  }
+
   @Override
   public Selection select(Purpose purpose) {
     return new Selection(List.of(), List.of(), List.of());

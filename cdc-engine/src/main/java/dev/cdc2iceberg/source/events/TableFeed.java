@@ -7,6 +7,7 @@ import dev.cdc2iceberg.row.RowFilter;
 import dev.cdc2iceberg.row.TableName;
 import dev.cdc2iceberg.source.BadValue;
 import dev.cdc2iceberg.source.Change;
+import dev.cdc2iceberg.source.EventFeed;
 import dev.cdc2iceberg.source.FollowedTable;
 import dev.cdc2iceberg.source.RowLimit;
 import java.util.List;
@@ -24,6 +25,7 @@ public final class TableFeed {
   private @Nullable EventTable definition;
   private @Nullable RowDecoder rows;
   private @Nullable RowDecoder keys;
+  private EventFeed.@Nullable RowHash hash;
   private @Nullable String topicId;
   private Supplier<List<Long>> offsets = List::of;
 
@@ -286,8 +288,11 @@ public final class TableFeed {
     return decoder.decode(event.before, null);
   }
 
-  private static int fingerprint(ChangeEvent event, @Nullable Row old, @Nullable Row row) {
-    return 31 * (31 * event.op.name().hashCode() + Objects.hashCode(old)) + Objects.hashCode(row);
+  private int fingerprint(ChangeEvent event, @Nullable Row old, @Nullable Row row) {
+    if (hash == null) {
+      hash = out.feed().hash(Objects.requireNonNull(definition));
+    }
+    return 31 * hash.of(old, row) + event.op.name().hashCode();
   }
 
   private int fingerprintOfEarlier(ChangeEvent event) {
@@ -348,6 +353,7 @@ public final class TableFeed {
   private void redefine(EventTable table) {
     definition = table;
     rows = null;
+    hash = null;
   }
 
   /** Reports a record that is no event, unless the table is skipped anyway. */

@@ -50,7 +50,7 @@ public final class KafkaClients implements AutoCloseable {
           "enable.metrics.push", "false",
           "fetch.max.bytes", Long.toString(MemoryBudget.FEED_BYTES / 4),
           "fetch.max.wait.ms", "100",
-          "max.poll.records", "1000",
+          "max.poll.records", "500",
           "metadata.max.age.ms", "5000",
           "receive.buffer.bytes", "-1");
 

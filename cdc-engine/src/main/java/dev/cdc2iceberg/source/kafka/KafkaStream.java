@@ -1,6 +1,7 @@
 package dev.cdc2iceberg.source.kafka;
 
 import dev.cdc2iceberg.error.Failure;
+import dev.cdc2iceberg.memory.MemoryBudget;
 import dev.cdc2iceberg.row.TableName;
 import dev.cdc2iceberg.settings.SourceSettings;
 import dev.cdc2iceberg.source.Change;
@@ -18,6 +19,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -30,8 +32,11 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,8 +52,6 @@ final class KafkaStream implements ChangeStream {
 
   /** How long the other topics wait for the second half of a change of key. */
   private static final long MOVE_NANOS = TimeUnit.SECONDS.toNanos(5);
-
-  private static final int MOST_FETCHED = 500;
 
   private final KafkaClients clients;
   private final KafkaConsumer<byte[], byte[]> consumer;
@@ -68,6 +71,7 @@ final class KafkaStream implements ChangeStream {
   private long takenThen;
   private long listedAt = System.nanoTime() - LISTING_NANOS;
   private long probedAt = System.nanoTime() - PROBE_NANOS;
+  private Map<TopicPartition, OffsetAndMetadata> untold = Map.of();
   private boolean groupRefused;
 
   KafkaStream(
@@ -220,7 +224,7 @@ final class KafkaStream implements ChangeStream {
     try {
       ConsumerRecords<byte[], byte[]> records = consumer.poll(wait);
       for (TopicPartition id : records.partitions()) {
-        reader(id).partitions.get(id.partition()).fetched.addAll(records.records(id));
+        reader(id).partitions.get(id.partition()).add(records.records(id));
       }
     } catch (OffsetOutOfRangeException e) {
       consumer.beginningOffsets(e.partitions()).forEach(this::restart);
@@ -285,19 +289,34 @@ final class KafkaStream implements ChangeStream {
         ignore(topic);
       }
     }
-    Map<Boolean, List<TopicPartition>> full =
-        partitions().stream()
-            .collect(
-                Collectors.partitioningBy(
-                    each -> each.fetched.size() >= MOST_FETCHED,
-                    Collectors.mapping(each -> each.id, Collectors.toList())));
-    consumer.pause(full.get(true));
-    consumer.resume(full.get(false));
+    throttle();
     if (mark != null && moving == null && reachedGoal()) {
       out.commit(ConnectorState.NONE);
       out.mark(mark);
       mark = null;
     }
+  }
+
+  /** Once too much waits for its turn, only the partitions that it waits for are fetched. */
+  private void throttle() {
+    LongSummaryStatistics held =
+        topics.values().stream()
+            .mapToLong(
+                topic -> topic.partitions.stream().mapToLong(PartitionReader::heldBytes).sum())
+            .summaryStatistics();
+    // The largest is left out, so that one topic of many partitions never holds up the others.
+    boolean crowded = held.getSum() - Math.max(0, held.getMax()) > MemoryBudget.FEED_BYTES;
+    List<TopicPartition> paused = new ArrayList<>();
+    List<TopicPartition> wanted = new ArrayList<>();
+    for (TopicReader topic : topics.values()) {
+      boolean waiting = crowded && topic.waiting();
+      for (PartitionReader partition : topic.partitions) {
+        boolean fetch = crowded ? waiting && partition.fetched.isEmpty() : !partition.full();
+        (fetch ? wanted : paused).add(partition.id);
+      }
+    }
+    consumer.pause(paused);
+    consumer.resume(wanted);
   }
 
   private static long taken(TopicReader topic) {
@@ -366,14 +385,17 @@ final class KafkaStream implements ChangeStream {
     if (!offsets.isEmpty()) {
       clients.get(
           () -> {
-            consumer.commitAsync(offsets, (told, failure) -> warnOnce(failure));
+            untold = offsets;
+            consumer.commitAsync(offsets, this::told);
             return offsets;
           });
     }
   }
 
-  private void warnOnce(@Nullable Exception failure) {
-    if (failure != null && !groupRefused) {
+  private void told(Map<TopicPartition, OffsetAndMetadata> offsets, @Nullable Exception failure) {
+    if (failure == null) {
+      untold = untold.equals(offsets) ? Map.of() : untold;
+    } else if (!(failure instanceof RetriableException) && !groupRefused) {
       groupRefused = true;
       LOG.warn(
           "The consumer group was not told its offsets, which only monitoring needs: {}",
@@ -383,6 +405,13 @@ final class KafkaStream implements ChangeStream {
 
   @Override
   public void close() {
+    try {
+      if (!untold.isEmpty() && !groupRefused) {
+        consumer.commitSync(untold, Duration.ofSeconds(2));
+      }
+    } catch (KafkaException e) {
+      told(untold, e instanceof WakeupException ? null : e);
+    }
     clients.close(consumer);
   }
 }

@@ -4,6 +4,7 @@ import dev.cdc2iceberg.row.TableName;
 import dev.cdc2iceberg.settings.MirrorSettings;
 import dev.cdc2iceberg.source.Change;
 import dev.cdc2iceberg.source.ChangeStream;
+import dev.cdc2iceberg.source.EventFeed;
 import dev.cdc2iceberg.source.FollowedTable;
 import dev.cdc2iceberg.source.Position;
 import dev.cdc2iceberg.source.Selection;
@@ -15,6 +16,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
@@ -88,6 +90,21 @@ final class ColumnTransforms {
       RowAssembler result = transform.row(row, badValues);
       transformed.accept(result.row(), result.badValues());
     };
+  }
+
+  /** Hashes only what the mirror shows. */
+  EventFeed.RowHash hash(SourceTable plain) {
+    TransformedTable table = describe(plain);
+    ColumnTransform transform = table.transform();
+    if (table.problem().isPresent()) {
+      return (oldKey, row) -> 0;
+    }
+    return transform.verbatim()
+        ? Objects::hash
+        : (oldKey, row) ->
+            Objects.hash(
+                oldKey == null ? null : transform.key(oldKey),
+                row == null ? null : transform.row(row, List.of()).row());
   }
 
   /** Makes a definition the one that a stream goes on with. */

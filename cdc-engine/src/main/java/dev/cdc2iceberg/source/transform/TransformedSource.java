@@ -126,6 +126,7 @@ public final class TransformedSource implements Source {
 
   @Override
   public ChangeStream follow(Position from, List<FollowedTable> tables) {
+    source.feed().ifPresent(feed -> feed.hashWith(transforms::hash));
     return transforms.stream(tables, plain -> source.follow(from, plain));
   }
 

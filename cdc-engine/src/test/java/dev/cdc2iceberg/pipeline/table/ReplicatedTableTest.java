@@ -26,6 +26,7 @@ class ReplicatedTableTest {
           ReplicatedTable.waiting(null),
           new Phase.Copying(null, COPY, null),
           new Phase.CatchingUp(null, null, WORK),
+          new Phase.Loading(null, null),
           new Phase.Streaming(null),
           new Phase.Copied(),
           new Phase.Stopped("why", Failure.Kind.USER, null),
@@ -45,6 +46,7 @@ class ReplicatedTableTest {
         new Transition(ReplicatedTable::keepCopy, Phase.CatchingUp.class, Phase.Copied.class),
         new Transition(
             table -> table.divert("why", WORK), Phase.Streaming.class, Phase.CatchingUp.class),
+        new Transition(table -> table.load("why", null), Phase.class, Phase.Loading.class),
         new Transition(table -> table.requestCopy("why"), Phase.class, Phase.Waiting.class),
         new Transition(
             table -> table.stop("why", Failure.Kind.USER, null), Phase.class, Phase.Stopped.class),

@@ -3,12 +3,15 @@ package dev.cdc2iceberg.source.events;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.cdc2iceberg.report.Finding;
 import dev.cdc2iceberg.row.Column;
 import dev.cdc2iceberg.row.RowText;
 import dev.cdc2iceberg.row.TableName;
 import dev.cdc2iceberg.source.Change;
-import dev.cdc2iceberg.source.EventFeed;
+import dev.cdc2iceberg.source.ChangeStream;
+import dev.cdc2iceberg.source.FollowedTable;
 import dev.cdc2iceberg.source.Position;
+import dev.cdc2iceberg.source.Source.Purpose;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -38,7 +41,23 @@ class EventsTest {
 
   private final FeedOutput out =
       new FeedOutput(
-          new EventFeed() {
+          new FeedSource() {
+            @Override
+            public List<Finding> check(Purpose purpose) {
+              return List.of();
+            }
+
+            @Override
+            public ChangeStream follow(Position from, List<FollowedTable> tables) {
+              throw new UnsupportedOperationException();
+            }
+
+            @Override
+            public void interrupt() {}
+
+            @Override
+            public void close() {}
+
             @Override
             public boolean rereads() {
               return false;

@@ -16,6 +16,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.data.Schema;
@@ -223,6 +225,44 @@ class KafkaTest extends PipelineTest {
     t.send(0, t.insert(1, "again"), t.delete(2, null));
 
     assertRows("t", "1|again|false|null");
+  }
+
+  @Test
+  void theHeapDoesNotGrowWithTheTopicsWhoseRecordsAwaitTheirTurn() {
+    String note = "x".repeat(20_000);
+    try (KafkaProducer<byte[], byte[]> compressing =
+        Topic.producer(Map.of("compression.type", "zstd"))) {
+      for (int table = 0; table < 24; table++) {
+        Topic t = new Topic(pipeline, "t" + table, 2);
+        t.send(0, IntStream.range(0, 160).mapToObj(n -> t.update(1, note)).toArray(Event[]::new));
+        IntStream.range(0, 450)
+            .mapToObj(n -> compressing.send(t.record(1, t.update(2, n < 449 ? note : "last"))))
+            .toList()
+            .forEach(sent -> assertThat(sent).succeedsWithin(Duration.ofMinutes(1)));
+      }
+    }
+
+    try (Launched run = pipeline.launchWithHeap("160m", "replicate", "--until-caught-up")) {
+      run.exits(0);
+    }
+    assertThat(pipeline.rows("t23")).containsExactlyInAnyOrder("1|" + note, "2|last");
+  }
+
+  @Test
+  void aPositionTellsNothingOfAMaskedValue() {
+    pipeline.configure("tables.\"*\".mask.note = null");
+    for (String table : List.of("a", "b")) {
+      Topic t = new Topic(pipeline, table, 1);
+      t.send(0, t.insert(1, "secret of " + table));
+    }
+    pipeline.catchUp();
+
+    assertThat(
+            Stream.of("a", "b")
+                .map(table -> pipeline.mirror(table).properties().get("cdc2iceberg.position"))
+                .map(position -> position.substring(position.indexOf("\"marks\"")))
+                .distinct())
+        .hasSize(1);
   }
 
   @Test
