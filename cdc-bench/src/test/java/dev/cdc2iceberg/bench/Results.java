@@ -13,6 +13,10 @@ final class Results {
   private static final Path FOLDER = Project.ROOT.resolve("cdc-bench/target");
   private static final int LABELS = 400;
   private static final int PIXELS_PER_UNIT = 110;
+
+  /** Longer bars are cut off here. */
+  private static final double LONGEST = 5;
+
   private static final int ROW = 22;
   private static final int HEADING = 420;
   private static final int MARGIN = 40;
@@ -72,7 +76,9 @@ final class Results {
       String[] cells = line.split(" ?\\| ?", -1);
       double ratio = Double.parseDouble(cells[6]);
       double bar = Double.parseDouble(cells[7]);
-      double extent = Math.max(ratio, bar) * PIXELS_PER_UNIT;
+      double length = Math.min(ratio, LONGEST) * PIXELS_PER_UNIT;
+      double tick = Math.min(bar, LONGEST) * PIXELS_PER_UNIT;
+      double extent = Math.max(length, tick);
       widest = Math.max(widest, extent);
       shapes.append(
           String.format(
@@ -87,9 +93,9 @@ final class Results {
               cells[5].replaceFirst(", [^,]*$", ""),
               LABELS,
               y - 12,
-              ratio * PIXELS_PER_UNIT,
+              length,
               ratio <= bar ? "#4c78a8" : "#e45756",
-              LABELS + bar * PIXELS_PER_UNIT,
+              LABELS + tick,
               y - 15,
               LABELS + extent + 8,
               ratio));
