@@ -77,8 +77,6 @@ public final class Catalogs {
       properties.put(CatalogProperties.CLIENT_POOL_SIZE, "1");
       properties.put("jdbc.schema-version", "V1");
       properties.put("jdbc.busy_timeout", "30000");
-      // As durable as the default, which creates and deletes the journal at each commit.
-      properties.put("jdbc.journal_mode", "TRUNCATE");
     }
     if (kind == CatalogKind.REST) {
       // A cached table keeps its vended credentials, which a new load is meant to replace.
