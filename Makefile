@@ -42,7 +42,7 @@ interop: ## Read the mirrors with Trino, and write them to SeaweedFS; downloads 
 
 BENCH ?= *Bench
 
-bench: ## Run the benchmarks, or one with BENCH=PostgresBench; about 30 minutes
+bench: ## Run the benchmarks, or one with BENCH=PostgresBench; about an hour
 	scripts/install-servers
 	$(MVN) --quiet verify -pl cdc-bench,cdc-spark-tests -am '-Dtest=$(BENCH)' -Dsurefire.failIfNoSpecifiedTests=false
 
