@@ -48,6 +48,7 @@ final class ConnectorStream implements ChangeStream {
   private final ConnectorRun run;
   private final boolean endsAtOnce;
   private final Map<TableName, TableFeed> tables = new HashMap<>();
+  private final Map<TableName, Boolean> chosen = new HashMap<>();
   private final Set<TableFeed> copying = new LinkedHashSet<>();
   private final AtomicReference<@Nullable Mark> mark = new AtomicReference<>();
 
@@ -162,7 +163,7 @@ final class ConnectorStream implements ChangeStream {
     }
     TableFeed table = table(event.table());
     out.begin(event.begin());
-    if (!settings.chooses(event.table())) {
+    if (!chosen.computeIfAbsent(event.table(), settings::chooses)) {
       // So that it is known to have missed changes, if it is chosen later.
       table.advance();
     } else {
@@ -186,9 +187,7 @@ final class ConnectorStream implements ChangeStream {
 
   private static ChangeEvent event(SourceRecord record, Object value) {
     try {
-      boolean movesKey =
-          record.headers().lastWithName(ChangeEvent.NEW_KEY_HEADER) != null
-              || record.headers().lastWithName(ChangeEvent.OLD_KEY_HEADER) != null;
+      boolean movesKey = ChangeEvent.movesKey(name -> record.headers().lastWithName(name) != null);
       return new ChangeEvent(record.key(), ChangeEvent.envelope(value), movesKey);
     } catch (UnfitEventException e) {
       throw Failure.user("Cannot use the connector: %s. %s".formatted(e.getMessage(), e.fix()));

@@ -4,6 +4,7 @@ import dev.cdc2iceberg.row.TableName;
 import dev.cdc2iceberg.source.Change;
 import java.time.Instant;
 import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
@@ -17,10 +18,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ChangeEvent {
   /** The header of the delete that a change of key begins with. */
-  public static final String NEW_KEY_HEADER = "__debezium.newkey";
+  private static final String NEW_KEY_HEADER = "__debezium.newkey";
 
   /** The header of the insert that a change of key ends with. */
-  public static final String OLD_KEY_HEADER = "__debezium.oldkey";
+  private static final String OLD_KEY_HEADER = "__debezium.oldkey";
 
   private static final long NANOS_PER_MILLI = 1_000_000;
   private static final Pattern NO_CHANGE =
@@ -102,8 +103,7 @@ public final class ChangeEvent {
     connector = String.valueOf(field(source, "connector"));
     table =
         new TableName(
-            first(source, "", "schema", "db", "keyspace"),
-            first(source, "", "table", "collection"));
+            first(source, "schema", "db", "keyspace"), first(source, "table", "collection"));
     if (table.table().isEmpty() || table.schema().isEmpty()) {
       throw new DataException("its source block names no table");
     }
@@ -114,9 +114,9 @@ public final class ChangeEvent {
     Object block = field(envelope, "transaction");
     inTransaction = block != null;
     // PostgreSQL's transaction block has another id for each row.
-    String known = first(source, "", "txId", "gtid", "commit_lsn");
+    String known = first(source, "txId", "gtid", "commit_lsn");
     transaction =
-        known.isEmpty() && block instanceof Struct metadata ? first(metadata, "", "id") : known;
+        known.isEmpty() && block instanceof Struct metadata ? first(metadata, "id") : known;
     if (op != Op.TRUNCATE && key != null && !(key instanceof Struct)) {
       throw new DataException("its key is not a struct");
     }
@@ -161,6 +161,11 @@ public final class ChangeEvent {
         && NO_CHANGE.matcher(String.valueOf(value.schema().name())).matches();
   }
 
+  /** Whether a record with these headers is half of a change of key. */
+  public static boolean movesKey(Predicate<String> hasHeader) {
+    return hasHeader.test(NEW_KEY_HEADER) || hasHeader.test(OLD_KEY_HEADER);
+  }
+
   /** Fails unless the value is a whole envelope, and not a row that a transform took out of one. */
   public static Struct envelope(Object value) {
     if (value instanceof Struct struct
@@ -186,14 +191,14 @@ public final class ChangeEvent {
     return type.cast(value);
   }
 
-  private static String first(Struct struct, String otherwise, String... names) {
+  private static String first(Struct struct, String... names) {
     for (String name : names) {
       String value = Objects.toString(field(struct, name), "");
       if (!value.isEmpty()) {
         return value;
       }
     }
-    return otherwise;
+    return "";
   }
 
   private static long nanos(Struct timed) {

@@ -112,9 +112,7 @@ final class Converters {
       return Other.NOT_OF_A_TABLE;
     }
     Struct envelope = ChangeEvent.envelope(value);
-    boolean movesKey =
-        record.headers().lastHeader(ChangeEvent.NEW_KEY_HEADER) != null
-            || record.headers().lastHeader(ChangeEvent.OLD_KEY_HEADER) != null;
+    boolean movesKey = ChangeEvent.movesKey(name -> record.headers().lastHeader(name) != null);
     return new Event(
         new ChangeEvent(
             record.key() == null ? null : keys.read(record, record.key()), envelope, movesKey));
